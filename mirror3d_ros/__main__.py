@@ -1,0 +1,3 @@
+from mirror3d_ros.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,81 @@
+"""The `mirror3d` command line. Imports wait for their subcommand, so that --help is instant."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+from mirror3d_ros.cli.common import add_model_options, count, dispatch
+from mirror3d_ros.core import defaults
+from mirror3d_ros.errors import Mirror3DError
+
+ROS = "ROS 2 and the built package: source install/local_setup.bash after `make setup` or colcon"
+NEEDS = {
+    "node": {"rclpy": ROS, "mirror3d.msg": ROS},
+    "demo": {"rclpy": ROS, "mirror3d.msg": ROS, "PIL": "Pillow: pip install pillow"},
+    "bench": {"torchvision": "torchvision, for the paper's network: pip install torchvision"},
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    split = (
+        words.index("--ros-args") if words[:1] == ["node"] and "--ros-args" in words else len(words)
+    )
+    parser = argparse.ArgumentParser(prog="mirror3d", description="Correct depth on mirrors.")
+    parser.set_defaults(run=_run, ros_args=words[split:])
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    commands.add_parser("node", help="run the ROS 2 node", usage="%(prog)s [--ros-args ...]")
+
+    correct = commands.add_parser("correct", help="correct a folder, or one colour and depth pair")
+    correct.add_argument(
+        "input",
+        type=Path,
+        metavar="INPUT",
+        help="a folder with color/ and depth/, or a colour image",
+    )
+    correct.add_argument(
+        "depth", type=Path, nargs="?", metavar="DEPTH", help="that image's 16-bit millimetre PNG"
+    )
+    correct.add_argument("-o", "--output", type=Path, required=True, metavar="OUT")
+    correct.add_argument(
+        "--intrinsics",
+        type=float,
+        nargs=4,
+        metavar=("FX", "FY", "CX", "CY"),
+        help="in pixels (default: from the folder's frames.csv)",
+    )
+    correct.add_argument("--sequence", action="store_true", help="keep ids from frame to frame")
+    correct.add_argument("--pictures", action="store_true", help="also draw before and after")
+    correct.add_argument(
+        "--min-score",
+        type=float,
+        default=defaults.MIN_SCORE,
+        help="leave less certain mirrors alone (default: %(default)s)",
+    )
+    add_model_options(correct)
+
+    demo = commands.add_parser("demo", help="send a simulated walk through the real node")
+    demo.add_argument(
+        "-o", "--output", type=Path, default="out/demo.gif", help="default: %(default)s"
+    )
+    demo.add_argument("--frames", type=count, default=300, help="default: %(default)s")
+    add_model_options(demo)
+
+    bench = commands.add_parser("bench", help="time a correction beside the paper's network")
+    bench.add_argument("--repeats", type=count, default=100, help="default: %(default)s")
+    add_model_options(bench)
+    return dispatch(parser, words[:split])
+
+
+def _run(args: argparse.Namespace) -> None:
+    for module, need in NEEDS.get(args.command, {}).items():
+        if not (find_spec(module.partition(".")[0]) and find_spec(module)):
+            raise Mirror3DError(f"`{args.command}` needs {need}")
+    if args.command == "node":
+        import_module("mirror3d_ros.ros.node").run_node(args.ros_args)
+    else:
+        import_module(f"mirror3d_ros.cli.{args.command}").run(args)

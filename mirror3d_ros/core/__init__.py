@@ -1,0 +1,1 @@
+"""One frame's flow, a concept a file: arrays in, arrays out, and no ROS."""

@@ -1,0 +1,95 @@
+"""Fits a mirror's plane to the depth just outside it, where the sensor tells the truth.
+
+Planes are handled as vectors `w` with `w . p = 1`. For a measured point `p`, `w . p - 1` is then
+its error in depth relative to the plane's, which is how sensor noise acts; positive is behind.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from mirror3d_ros.core.depth import tolerance
+from mirror3d_ros.core.frame import Grid
+from mirror3d_ros.core.plane import Plane
+from mirror3d_ros.core.regions import Region
+
+RINGS = ((0, 4), (4, 10))
+"""Grid pixels from the region. Each ring gives as many points, so the narrow one weighs more."""
+POINTS_PER_RING = 160
+INNER_POINTS = 96
+FEWEST_POINTS = 12
+PRIOR_WEIGHT = 0.6
+FRONT_WEIGHT = 1.0
+BEHIND_WEIGHT = 0.3
+PRIOR_SPREAD = 0.3
+"""The predicted normal's typical error, in radians."""
+
+# Fixed draws make a frame's result depend on that frame alone.
+_DRAWS = np.random.default_rng(0).random((3, 128))
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    plane: Plane
+    support: float
+    """The share of the measured border that lies on the plane."""
+
+
+def fit_plane(grid: Grid, region: Region) -> Fit | None:
+    """Return the plane that best explains the border, or None if too little of it was measured."""
+    distance = cv2.distanceTransform((~region.pixels).view(np.uint8), cv2.DIST_L2, 3)
+    rings = [(distance > inner) & (distance <= outer) for inner, outer in RINGS]
+    border = np.vstack([grid.points(region.window, ring, POINTS_PER_RING) for ring in rings])
+    if len(border) < FEWEST_POINTS:
+        return None
+    inside = grid.points(region.window, region.pixels, INNER_POINTS)
+    guesses = _guesses(border, region.normal)
+    if len(guesses) == 0:
+        return None
+    best = guesses[_merit(guesses, border, inside, region.normal).argmax()]
+    for _ in range(3):
+        best = _refined(best, border, region.normal)
+    length = float(np.linalg.norm(best))
+    support = float((np.abs(_errors(best, border)) < 1).mean())
+    return Fit(Plane((-best / length).astype(np.float32), 1 / length), support)
+
+
+def _guesses(border: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """Return planes through three points, and through two or one with the prior for the rest."""
+    a, b, c = border[(_DRAWS * len(border)).astype(int)]
+    edge = b - a
+    through_edge = prior * (edge**2).sum(1, keepdims=True) - edge * (edge @ prior)[:, None]
+    normals = np.vstack([np.cross(edge, c - a), through_edge[:48], np.tile(prior, (16, 1))])
+    offsets = (normals * np.vstack([a, a[:48], c[:16]])).sum(1)
+    usable = np.abs(offsets) > 0.05 * np.linalg.norm(normals, axis=1) + 1e-12
+    return (normals[usable] / offsets[usable, None]).astype(np.float32)
+
+
+def _errors(planes: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Return how many tolerances each point lies behind each plane."""
+    return (planes @ points.T - 1) * (points[:, 2] / tolerance(points[:, 2]))
+
+
+def _merit(
+    planes: np.ndarray, border: np.ndarray, inside: np.ndarray, prior: np.ndarray
+) -> np.ndarray:
+    errors = _errors(planes, border)
+    on_plane = np.maximum(1 - errors**2 / 2, 0).mean(1)
+    # Things in front of the border merely hide it, but a border behind the glass needs explaining.
+    behind = (errors > 2).mean(1)
+    # A reflection never lies in front of its mirror.
+    in_front = (_errors(planes, inside) < -2).sum(1) / max(len(inside), FEWEST_POINTS)
+    disagreement = 1 + planes @ prior / np.linalg.norm(planes, axis=1)
+    return on_plane - BEHIND_WEIGHT * behind - FRONT_WEIGHT * in_front - PRIOR_WEIGHT * disagreement
+
+
+def _refined(plane: np.ndarray, border: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """Take one step of robust least squares. The prior settles only what the border leaves open."""
+    weights = np.maximum(1 - _errors(plane, border) ** 2 / 2, 0) ** 2
+    weights = weights * (border[:, 2] / tolerance(border[:, 2])) ** 2
+    points = border.astype(float)
+    off_prior = (np.eye(3) - np.outer(prior, prior)) / (PRIOR_SPREAD**2 * (plane @ plane))
+    anchor = 1e-3 * np.eye(3)  # Keeps the system solvable when no point agrees.
+    matrix = (points.T * weights) @ points + off_prior + anchor
+    return np.linalg.solve(matrix, weights @ points + anchor @ plane)

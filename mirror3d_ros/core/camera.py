@@ -1,0 +1,71 @@
+"""The camera model: which way each pixel looks."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from mirror3d_ros.errors import InputError
+
+DISTORTION_LENGTHS = (4, 5, 8, 12, 14)
+
+
+@dataclass(frozen=True)
+class Camera:
+    """Intrinsics in pixels. `distortion` is in OpenCV's order, and only for unrectified images."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    distortion: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        # A tuple keeps the camera hashable, whichever sequence the caller had.
+        lens = () if self.distortion is None else tuple(map(float, np.ravel(self.distortion)))
+        object.__setattr__(self, "distortion", lens if any(lens) else ())
+        values = (self.fx, self.fy, self.cx, self.cy, *lens)
+        if not all(map(math.isfinite, values)) or min(self.fx, self.fy) <= 0:
+            raise InputError(
+                "the intrinsics must be finite, with positive focal lengths, but are "
+                f"fx={self.fx:g} fy={self.fy:g} cx={self.cx:g} cy={self.cy:g}"
+            )
+        if self.distortion and len(lens) not in DISTORTION_LENGTHS:
+            raise InputError(f"distortion needs 4, 5, 8, 12 or 14 coefficients, not {len(lens)}")
+
+    @property
+    def matrix(self) -> np.ndarray:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], np.float64)
+
+    def resized(self, old_shape: tuple[int, ...], new_shape: tuple[int, ...]) -> Camera:
+        """Return the camera of the same image at another (height, width)."""
+        x, y = new_shape[1] / old_shape[1], new_shape[0] / old_shape[0]
+        cx, cy = (self.cx + 0.5) * x - 0.5, (self.cy + 0.5) * y - 0.5
+        return replace(self, fx=self.fx * x, fy=self.fy * y, cx=cx, cy=cy)
+
+    def rays(self, shape: tuple[int, ...]) -> np.ndarray:
+        """Return each pixel's point at depth 1, as a shared, read-only (height, width, 3) array."""
+        return _rays(self, shape[0], shape[1])
+
+    def project(self, points: np.ndarray) -> np.ndarray:
+        """Return the (column, row) of points ahead of the camera, in the rectified image."""
+        return points[..., :2] / points[..., 2:] * (self.fx, self.fy) + (self.cx, self.cy)
+
+
+@lru_cache(maxsize=4)
+def _rays(camera: Camera, height: int, width: int) -> np.ndarray:
+    rays = np.ones((height, width, 3), np.float32)
+    columns, rows = np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32)
+    if camera.distortion:
+        pixels = np.dstack(np.meshgrid(columns, rows)).reshape(-1, 1, 2)
+        ideal = cv2.undistortPoints(pixels, camera.matrix, np.array(camera.distortion))
+        rays[..., :2] = ideal.reshape(height, width, 2)
+    else:
+        rays[..., 0] = (columns - camera.cx) / camera.fx
+        rays[..., 1] = (rows[:, None] - camera.cy) / camera.fy
+    rays.flags.writeable = False
+    return rays

@@ -1,0 +1,69 @@
+"""The flow of one frame. The node, the command line and the benchmarks all run this."""
+
+from pathlib import Path
+
+import numpy as np
+
+from mirror3d_ros.core import defaults
+from mirror3d_ros.core.border import fit_plane
+from mirror3d_ros.core.camera import Camera
+from mirror3d_ros.core.evidence import is_plausible
+from mirror3d_ros.core.fill import fill
+from mirror3d_ros.core.frame import Grid, check_frame
+from mirror3d_ros.core.glass import visible_glass
+from mirror3d_ros.core.identities import Identities
+from mirror3d_ros.core.network import Network
+from mirror3d_ros.core.regions import find_regions
+from mirror3d_ros.core.result import Mirror, Result
+from mirror3d_ros.errors import InputError
+
+
+class Corrector:
+    """Finds mirrors and corrects their depth. Use one for each camera, from one thread.
+
+    `model` is a TorchScript file, or None for the built-in one. `device` is "auto" (CUDA if there
+    is one), "cpu", "cuda" or "cuda:N". A mirror that scores under `min_score` is left alone.
+    """
+
+    def __init__(
+        self,
+        model: str | Path | None = None,
+        device: str = "auto",
+        min_score: float = defaults.MIN_SCORE,
+    ) -> None:
+        if not 0 <= min_score <= 1:
+            raise InputError(f"min_score must lie between 0 and 1, not {min_score}")
+        self.min_score = min_score
+        self._network = Network(Path(model or defaults.MODEL).expanduser(), str(device))
+        self._identities = Identities()
+
+    @property
+    def device(self) -> str:
+        return str(self._network.device)
+
+    def correct(
+        self, rgb: np.ndarray, depth: np.ndarray, camera: Camera, stamp: float | None = None
+    ) -> Result:
+        """Correct one frame of uint8 RGB and registered depth, leaving the inputs as they are.
+
+        Depth is uint16 millimetres or float32 metres. With a `stamp` in seconds, mirrors keep
+        their ids from frame to frame; without one, the frame stands alone.
+        """
+        check_frame(rgb, depth, camera)
+        grid = Grid.of(rgb, depth, camera)
+        predictions = self._network.predict(rgb, depth)
+
+        corrected, mask, mirrors = depth.copy(), np.zeros(depth.shape, np.uint8), list[Mirror]()
+        for region in find_regions(predictions, grid.metres.shape, self.min_score):
+            fit = fit_plane(grid, region)
+            if fit is None or not is_plausible(grid, region, fit):
+                continue
+            plane, label = fit.plane, len(mirrors) + 1
+            glass = visible_glass(grid, region, plane)
+            outline = fill(corrected, mask, label, grid, region.window, glass, plane)
+            if outline is not None:
+                mirrors.append(Mirror(label, region.score, plane.normal, plane.offset, outline))
+
+        if stamp is not None:
+            mirrors = self._identities.assign(mirrors, stamp)
+        return Result(corrected, mask, mirrors)

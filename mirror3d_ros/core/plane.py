@@ -1,0 +1,41 @@
+"""A plane in the camera's optical frame."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """The points with `normal . p + offset = 0`. The unit normal faces the camera."""
+
+    normal: np.ndarray
+    offset: float
+
+    @classmethod
+    def through(cls, point: np.ndarray, normal: np.ndarray) -> Plane:
+        """Return the plane through `point`, whatever the length and sign of `normal`."""
+        unit = normal / np.linalg.norm(normal)
+        offset = -float(unit @ point)
+        return cls((unit if offset > 0 else -unit).astype(np.float32), abs(offset))
+
+    def distance(self, points: np.ndarray) -> np.ndarray:
+        """Return how far each point lies in front of the plane; negative is behind it."""
+        return points @ self.normal + self.offset
+
+    def depth_along(self, rays: np.ndarray) -> np.ndarray:
+        """Return the depth at which each ray meets the plane, or infinity where it never does."""
+        approach = rays.reshape(-1, 3) @ (self.normal / -self.offset)
+        with np.errstate(divide="ignore"):
+            return np.reciprocal(np.abs(np.maximum(approach, 0))).reshape(rays.shape[:-1])
+
+    def reflect(self, points: np.ndarray) -> np.ndarray:
+        return points - 2 * self.distance(points)[..., None] * self.normal
+
+    def axes(self, up: np.ndarray) -> np.ndarray:
+        """Return two rows that span the plane: one level, and one as near to `up` as can be."""
+        level = np.cross(up, self.normal)
+        level /= np.linalg.norm(level)
+        return np.stack([level, np.cross(self.normal, level)]).astype(np.float32)

@@ -1,0 +1,1 @@
+"""Image messages, pairing by stamp, folders and pictures, all without rclpy."""

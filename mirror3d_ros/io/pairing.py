@@ -1,0 +1,40 @@
+"""Pairs colour with depth by stamp."""
+
+import math
+from collections import deque
+from typing import Generic, TypeVar
+
+Image = TypeVar("Image")
+COLOUR, DEPTH = 0, 1
+WAITING = 10
+"""Images kept for a partner. One stream may run this many frames ahead of the other."""
+
+
+class Pairer(Generic[Image]):
+    """Uses each image once at most, and starts afresh when time runs backwards."""
+
+    def __init__(self, max_skew: float) -> None:
+        self._max_skew = max_skew
+        self._waiting = [deque[tuple[float, Image]](maxlen=WAITING) for _ in (COLOUR, DEPTH)]
+        self.latest = [math.nan, math.nan]
+        """Each stream's last stamp."""
+        self._periods = [math.inf, math.inf]
+
+    def add(self, stream: int, stamp: float, image: Image) -> tuple[Image, Image] | None:
+        """Return (colour, depth) if this image completes a pair."""
+        own, other = self._waiting[stream], self._waiting[1 - stream]
+        period, self.latest[stream] = stamp - self.latest[stream], stamp
+        if period < 0:
+            own.clear()
+        elif period > 0:
+            self._periods[stream] = period
+        # Beyond about half a period, a lost image would pair every later one with its neighbour.
+        allowed = min(self._max_skew, 0.6 * min(self._periods))
+        skews = [abs(stamp - waiting) for waiting, _ in other]
+        if min(skews, default=math.inf) > allowed:
+            own.append((stamp, image))
+            return None
+        for _ in range(skews.index(min(skews)) + 1):
+            _, partner = other.popleft()
+        own.clear()
+        return (image, partner) if stream == COLOUR else (partner, image)

@@ -1,0 +1,33 @@
+"""Middleware settings. They take effect only before `rclpy.init`."""
+
+import os
+from pathlib import Path
+
+from ament_index_python import get_package_share_directory
+
+PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+"""Up to Jazzy, Fast DDS reads the first; from Kilted, the second."""
+PRIVATE_DOMAINS = range(64, 100)
+
+
+def use_large_image_profile() -> None:
+    """Give Fast DDS room for whole images in shared memory, unless the user has configured it."""
+    configured = any(
+        os.environ.get(name) for name in (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
+    )
+    # The profile's UDP transport would undo Humble's restriction to the loopback interface.
+    confined = os.environ.get("ROS_LOCALHOST_ONLY") == "1"
+    if not (configured or confined or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()):
+        profile = Path(get_package_share_directory("mirror3d"), "config", "fastdds.xml")
+        os.environ.update(dict.fromkeys(PROFILE_VARIABLES, str(profile)))
+
+
+def isolate() -> None:
+    """Keep this process and its children on this machine, and out of any real robot's domain."""
+    domains = [n for n in PRIVATE_DOMAINS if str(n) != os.environ.get("ROS_DOMAIN_ID")]
+    os.environ["ROS_DOMAIN_ID"] = str(domains[os.getpid() % len(domains)])
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "CYCLONEDDS_URI", *PROFILE_VARIABLES):
+        os.environ.pop(name, None)

@@ -1,0 +1,1 @@
+"""Ray-cast rooms with mirrors, and depth cameras: for the demo, tests and training."""

@@ -1,0 +1,15 @@
+# A flat mirror, in metres, in the frame of the MirrorArray that holds it.
+
+# Stays the same while the mirror stays in view.
+uint32 id
+
+# The network's confidence, from 0 to 1.
+float32 score
+
+# [a, b, c, d] with ax + by + cz + d = 0. The unit normal (a, b, c) faces the camera.
+float64[4] plane
+
+geometry_msgs/Point centre
+
+# The convex hull of the visible glass, in order round it.
+geometry_msgs/Point[] outline

@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from mirror3d_ros import Corrector
+from mirror3d_ros.simulation.tour import bedroom, shoot
+
+
+@pytest.fixture(scope="session")
+def corrector():
+    return Corrector(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def shot():
+    """A 640x480 view of a mirror beside a doorway."""
+    return shoot(bedroom(), 0.5, (480, 640))
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    root = Path(os.environ.get("MIRROR3D_DATA", "/nonexistent"))
+    if not root.is_dir():
+        pytest.skip("MIRROR3D_DATA does not name a folder of real frames")
+    return root

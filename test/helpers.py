@@ -1,0 +1,61 @@
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from mirror3d_ros.core.network import quiet_torchscript
+from mirror3d_ros.io.files import write_png
+from mirror3d_ros.simulation.tour import camera_for
+
+ROOT = Path(__file__).parents[1]
+CAMERA = camera_for((480, 640))
+
+
+def command(name, *arguments, **options):
+    words = [Path(sys.executable).with_name(name), *map(str, arguments)]
+    return subprocess.run(words, capture_output=True, text=True, timeout=600, **options)
+
+
+def degrees_between(a, b):
+    return np.degrees(np.arccos(np.clip(np.dot(a, b), -1, 1)))
+
+
+def write_folder(root, shots, camera=CAMERA):
+    """Write shots as a labelled folder, which is also an input folder."""
+    rows = [("name", "split", "fx", "fy", "cx", "cy")]
+    (root / "mirror_plane").mkdir(parents=True)
+    for name, shot in enumerate(shots):
+        write_png(root / f"color/{name}.png", shot.view.rgb)
+        write_png(root / f"depth/{name}.png", shot.depth)
+        write_png(root / f"mirror_instance_mask_precise/{name}.png", shot.view.mask)
+        planes = [
+            {"mask_id": label, "plane": [*plane.normal.tolist(), plane.offset * 1000]}
+            for label, plane in enumerate(shot.view.planes, 1)
+        ]
+        (root / f"mirror_plane/{name}.json").write_text(json.dumps(planes))
+        rows.append((name, "train", camera.fx, camera.fy, camera.cx, camera.cy))
+    with (root / "frames.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    return root
+
+
+class FixedAnswer(torch.nn.Module):
+    def __init__(self, masks, normals):
+        super().__init__()
+        self.register_buffer("masks", torch.tensor(np.array(masks), dtype=torch.float32))
+        self.register_buffer("normals", torch.tensor(np.array(normals), dtype=torch.float32))
+
+    def forward(self, colour, depth):
+        return self.masks, self.masks.amax((1, 2)), self.normals[:, :, None, None]
+
+
+def save_model(path, module, version=1):
+    metadata = json.dumps({"format": version, "input_height": 48, "input_width": 64})
+    with quiet_torchscript():
+        traced = torch.jit.trace(module, (torch.rand(1, 3, 48, 64), torch.rand(1, 1, 48, 64)))
+        torch.jit.save(traced, path, {"mirror3d.json": metadata})
+    return path

@@ -1,0 +1,141 @@
+"""The plane fit and the fill, behind a model file that gives a known answer."""
+
+import numpy as np
+import pytest
+
+from helpers import FixedAnswer, degrees_between, save_model
+from mirror3d_ros import Camera, Corrector
+from mirror3d_ros.core.plane import Plane
+
+SHAPE = (480, 640)
+CAMERA = Camera(fx=520, fy=500, cx=350, cy=215)
+WALL = Plane.through(np.array([0, 0, 2.0]), np.array([0.4, 0.1, -1]))
+GREY = np.full((*SHAPE, 3), 160, np.uint8)
+
+
+def rectangle(top, bottom, left, right):
+    pixels = np.zeros(SHAPE, bool)
+    pixels[top:bottom, left:right] = True
+    return pixels
+
+
+GLASS = rectangle(100, 320, 200, 440)
+
+
+def wall_depth(plane=WALL, camera=CAMERA):
+    return plane.depth_along(camera.rays(SHAPE))
+
+
+def reading(glass, plane=WALL, camera=CAMERA):
+    noise = np.random.default_rng(0).normal(0, 0.004, SHAPE)
+    return (wall_depth(plane, camera) * np.where(glass, 2.5, 1) + noise).astype(np.float32)
+
+
+@pytest.fixture
+def correct(tmp_path):
+    def run(depth, masks, normals=None, rgb=GREY, camera=CAMERA):
+        answer = FixedAnswer(masks, normals or [WALL.normal] * len(masks))
+        return Corrector(save_model(tmp_path / "m.pt", answer), "cpu").correct(rgb, depth, camera)
+
+    return run
+
+
+def assert_on_wall(mirror, plane=WALL, degrees=1.0, metres=0.02):
+    assert degrees_between(mirror.normal, plane.normal) < degrees
+    assert abs(plane.distance(mirror.centre)) < metres
+    assert np.abs(mirror.outline @ mirror.normal + mirror.offset).max() < 1e-3
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_recovers_any_plane_despite_holes_and_a_poor_prior(correct, seed):
+    rng = np.random.default_rng(seed)
+    plane = Plane.through(
+        np.array([0, 0, rng.uniform(0.8, 4)]), np.r_[rng.uniform(-0.6, 0.6, 2), -1]
+    )
+    top, left = rng.integers(0, 250, 2)
+    glass = rectangle(top, top + rng.integers(100, 300), left, left + rng.integers(100, 380))
+    depth = reading(glass, plane)
+    depth[rng.random(SHAPE) < 0.3] = np.nan
+    prior = Plane.through(np.array([0, 0, 1]), plane.normal + rng.normal(0, 0.15, 3)).normal
+    result = correct(depth, [glass], [prior])
+    (mirror,) = result.mirrors
+    assert_on_wall(mirror, plane, degrees=1.5)
+    assert (np.abs(result.depth - wall_depth(plane))[glass] < 0.03).mean() > 0.99
+
+
+def test_a_mirror_that_is_all_holes_is_filled(correct):
+    depth = np.where(GLASS, np.float32(0), reading(GLASS))
+    assert (np.abs(correct(depth, [GLASS]).depth - wall_depth())[GLASS] < 0.02).mean() > 0.99
+
+
+def test_an_obstacle_stays_and_does_not_tilt_the_plane(correct):
+    body, depth = rectangle(150, 480, 150, 300), reading(GLASS)
+    depth[body] = 1.1
+    result = correct(depth, [GLASS])
+    assert_on_wall(result.mirrors[0])
+    assert (result.depth[body] == depth[body]).all()
+    assert not result.mask[body].any()
+
+
+@pytest.mark.parametrize(("shade", "unread"), [(15, 0), (15, np.nan), (230, 0), (160, -np.inf)])
+def test_a_body_that_reads_as_a_hole_is_not_painted_over(correct, shade, unread):
+    body, depth, rgb = rectangle(150, 480, 280, 370), reading(GLASS), GREY.copy()
+    depth[body], rgb[body] = unread, shade
+    result = correct(depth, [GLASS], rgb=rgb)
+    np.testing.assert_array_equal(result.depth[body], depth[body])
+    assert (result.mask[GLASS & ~body] == 1).mean() > 0.97
+
+
+def test_a_dark_shirt_on_a_measured_body_is_not_painted_over(correct):
+    body, shirt = rectangle(130, 480, 270, 380), rectangle(180, 280, 270, 380)
+    depth, rgb = reading(GLASS), GREY.copy()
+    depth[body] = 1.2
+    depth[shirt], rgb[shirt] = 0, 10
+    assert not correct(depth, [GLASS], rgb=rgb).depth[shirt].any()
+
+
+def test_several_mirrors_each_get_their_own_plane(correct):
+    other = Plane.through(np.array([0.4, 0, 1.5]), np.array([-0.5, 0, -1]))
+    left, right = rectangle(80, 300, 40, 200), rectangle(200, 400, 420, 600)
+    depth = np.where(rectangle(0, 480, 0, 330), reading(left), reading(right, other))
+    result = correct(depth, [left, right], [WALL.normal, other.normal])
+    assert len(result.mirrors) == 2
+    assert_on_wall(result.mirrors[result.mask[200, 100] - 1])
+    assert_on_wall(result.mirrors[result.mask[300, 500] - 1], other)
+
+
+def test_one_mask_splits_into_its_separate_mirrors(correct):
+    both = rectangle(80, 300, 40, 200) | rectangle(200, 400, 420, 600)
+    result = correct(reading(both), [both])
+    assert {result.mask[200, 100], result.mask[300, 500]} == {1, 2}
+
+
+def test_a_mirror_cut_by_the_image_edge(correct):
+    glass = rectangle(0, 300, 0, 350)
+    assert_on_wall(correct(reading(glass), [glass]).mirrors[0])
+
+
+def test_the_predicted_normal_decides_what_a_thin_border_cannot(correct):
+    glass = rectangle(0, 480, 200, 440)
+    depth = np.where(glass | rectangle(0, 480, 196, 200), reading(glass), np.float32(0))
+    assert_on_wall(correct(depth, [glass]).mirrors[0], degrees=8, metres=0.08)
+
+
+@pytest.mark.parametrize("glass", [GLASS, np.ones(SHAPE, bool)], ids=["unmeasured", "out of view"])
+def test_without_a_border_the_depth_is_left_alone(correct, glass):
+    depth = np.where(glass, reading(glass), np.float32(0))
+    result = correct(depth, [glass])
+    assert result.mirrors == []
+    np.testing.assert_array_equal(result.depth, depth)
+
+
+def test_a_rough_mask_leaves_no_ghost_rim(correct):
+    result = correct(reading(GLASS), [rectangle(103, 317, 203, 437)])
+    assert np.abs(result.depth - wall_depth()).max() < 0.05
+
+
+def test_rays_follow_the_lens(correct):
+    lens = Camera(520, 500, 350, 215, distortion=[-0.2, 0.05, 0, 0, 0])
+    glass = rectangle(20, 200, 20, 240)
+    result = correct(reading(glass, camera=lens), [glass], camera=lens)
+    assert_on_wall(result.mirrors[0], degrees=0.5, metres=0.005)

@@ -1,0 +1,53 @@
+"""A run's one file, `checkpoint.pt`: all that is needed to resume or export it."""
+
+import pickle
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from mirror3d_ros.errors import ModelError
+from mirror3d_ros.io.files import replacing
+
+FILE_NAME = "checkpoint.pt"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    arch: str
+    steps: int
+    batch_size: int
+    learning_rate: float
+    pretrained: bool
+    seed: int
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    recipe: Recipe
+    frames: str
+    """A digest of the training frames' names."""
+    step: int
+    network: dict[str, Any]
+    optimizer: dict[str, Any]
+
+
+def save(run: Path, checkpoint: Checkpoint) -> None:
+    stored = {"format": FORMAT_VERSION, **vars(checkpoint), "recipe": asdict(checkpoint.recipe)}
+    with replacing(run / FILE_NAME) as draft:
+        torch.save(stored, draft)
+
+
+def load(run: Path) -> Checkpoint:
+    path = run / FILE_NAME
+    if not path.is_file():
+        raise ModelError(f"{run} has no {FILE_NAME}: give the folder that `fit -o` wrote")
+    try:
+        stored = torch.load(path, map_location="cpu", weights_only=True)
+        if (version := stored.pop("format")) != FORMAT_VERSION:
+            raise ModelError(f"{path} has checkpoint format {version}: upgrade mirror3d_training")
+        return Checkpoint(**{**stored, "recipe": Recipe(**stored["recipe"])})
+    except (RuntimeError, OSError, EOFError, KeyError, TypeError, pickle.UnpicklingError) as error:
+        raise ModelError(f"{path} is damaged or is not a Mirror3D checkpoint") from error

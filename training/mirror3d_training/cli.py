@@ -1,0 +1,67 @@
+"""The `mirror3d-train` command. Imports wait for their subcommand, so that --help is instant."""
+
+import argparse
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from mirror3d_ros.cli.common import add_device_option, count, dispatch
+from mirror3d_ros.errors import InputError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="mirror3d-train", description="Train Mirror3DNet.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    fit = commands.add_parser("fit", help="train a network; repeat the command to resume")
+    fit.set_defaults(run=_fit)
+    fit.add_argument("data", type=Path, metavar="DATA", help="a labelled folder with frames.csv")
+    fit.add_argument("-o", "--output", type=Path, required=True, metavar="RUN")
+    fit.add_argument("--arch", choices=["realtime"], default="realtime")
+    fit.add_argument("--steps", type=count, default=12000, help="default: %(default)s")
+    fit.add_argument("--batch-size", type=count, default=16, help="default: %(default)s")
+    fit.add_argument("--learning-rate", type=float, default=1.5e-3, help="default: %(default)s")
+    fit.add_argument("--seed", type=int, default=0, help="default: %(default)s")
+    fit.add_argument("--no-pretrained", action="store_true", help="do not fetch ImageNet weights")
+    fit.add_argument(
+        "--workers",
+        type=int,
+        default=min((os.cpu_count() or 1) // 3, 8),
+        help="processes that prepare samples (default here: %(default)s)",
+    )
+    add_device_option(fit)
+
+    export = commands.add_parser("export", help="write a run's network as a model for the node")
+    export.set_defaults(run=_export)
+    export.add_argument("folder", type=Path, metavar="RUN")
+    export.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.pt")
+    return dispatch(parser, argv)
+
+
+def _fit(args: argparse.Namespace) -> None:
+    from mirror3d_training.checkpoint import Recipe
+    from mirror3d_training.data.folder import read_split
+    from mirror3d_training.fit import fit
+
+    if args.seed < 0 or args.workers < 0 or not args.learning_rate > 0:
+        raise InputError("--seed and --workers must be 0 or more, and --learning-rate above 0")
+    recipe = Recipe(
+        args.arch,
+        args.steps,
+        args.batch_size,
+        args.learning_rate,
+        not args.no_pretrained,
+        args.seed,
+    )
+    fit(read_split(args.data, "train"), recipe, args.output, args.device, args.workers)
+
+
+def _export(args: argparse.Namespace) -> None:
+    from mirror3d_training import checkpoint
+    from mirror3d_training.export import export
+
+    if args.output.resolve() == (args.folder / checkpoint.FILE_NAME).resolve():
+        raise InputError(f"{args.output} is the run's checkpoint: choose another -o")
+    trained = checkpoint.load(args.folder)
+    export(trained, args.output)
+    print(f"Wrote {args.output}, trained for {trained.step} of {trained.recipe.steps} steps.")

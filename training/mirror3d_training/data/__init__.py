@@ -1,0 +1,1 @@
+"""Labelled frames, from files to training samples."""

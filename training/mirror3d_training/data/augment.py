@@ -1,0 +1,51 @@
+"""Random changes of viewpoint and lighting that keep a frame's geometry true."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from mirror3d_ros import Camera
+from mirror3d_ros.simulation.materials import smooth_noise
+from mirror3d_ros.simulation.scene import turn
+from mirror3d_training.data.frame import Frame
+
+
+def random_view(frame: Frame, shape: tuple[int, int], rng: Generator) -> tuple[Frame, np.ndarray]:
+    """Crop, stretch, roll and perhaps flip. Also return the matrix that this applies to points."""
+    size, old_size = np.array(shape[::-1]), np.array(frame.depth.shape[::-1])
+    zoom = 1 + rng.random() ** 2 * (1.0 if frame.mask.any() else 0.6)
+    # A 16:9 image reaches the network squeezed sideways.
+    window = old_size / zoom * (1, rng.uniform(0.72, 1) if rng.random() < 0.35 else 1)
+    corner = rng.random(2) * (old_size - window)
+    if frame.mask.any() and rng.random() < 0.7:
+        glass = rng.choice(np.argwhere(frame.mask))[::-1]
+        corner = np.clip(glass - rng.uniform(0.1, 0.9, 2) * window, 0, old_size - window)
+    old, scale = frame.camera, size / window
+    cx, cy = (np.array([old.cx, old.cy]) - corner + 0.5) * scale - 0.5
+    rotation = turn(z=rng.normal(0, 0.06)).astype(np.float32)
+    if rng.random() < 0.5:
+        rotation[0], cx = -rotation[0], size[0] - 1 - cx
+    camera = Camera(old.fx * scale[0], old.fy * scale[1], cx, cy)
+    matrix = (camera.matrix @ rotation @ np.linalg.inv(old.matrix))[:2]
+
+    def warp(image: np.ndarray, mode: int = cv2.INTER_NEAREST) -> np.ndarray:
+        return cv2.warpAffine(image, matrix, shape[::-1], None, mode, cv2.BORDER_REPLICATE)
+
+    rgb, normals = warp(frame.rgb, cv2.INTER_LINEAR), frame.normals @ rotation.T
+    view = Frame(rgb, warp(frame.depth), camera, warp(frame.mask), warp(frame.labels), normals)
+    return view, rotation
+
+
+def random_lighting(rgb: np.ndarray, rng: Generator) -> np.ndarray:
+    saturation = 0 if rng.random() < 0.05 else rng.uniform(0.5, 1.5)
+    mixing = saturation * np.eye(3) + (1 - saturation) / 3
+    rgb = cv2.transform(rgb, np.exp(rng.normal(0, 0.07, (3, 1)) + rng.normal(0, 0.2)) * mixing)
+    curve = 255 * np.linspace(0, 1, 256) ** np.exp(rng.normal(-0.05, 0.25))
+    rgb = cv2.LUT(rgb, curve.astype(np.uint8))
+    if rng.random() < 0.3:
+        rgb = cv2.GaussianBlur(rgb, (3, 3), rng.uniform(0.3, 1))
+    shape = rgb.shape[:2]
+    gain = (
+        1 + 0.1 * smooth_noise(rng, shape, 3) + 0.03 * rng.random() * smooth_noise(rng, shape, 160)
+    )
+    return cv2.multiply(rgb, cv2.merge([gain] * 3), dtype=cv2.CV_8U)

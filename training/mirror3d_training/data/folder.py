@@ -1,0 +1,92 @@
+"""Reads a labelled folder: `frames.csv` beside images and planes in the Mirror3D formats."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from mirror3d_ros import Camera
+from mirror3d_ros.errors import InputError
+from mirror3d_ros.io import frame_table
+from mirror3d_ros.io.files import read_depth, read_image, read_rgb
+from mirror3d_ros.io.folder import find_pairs
+from mirror3d_training.data.frame import Frame
+
+MASKS, PLANES, LABELS = "mirror_instance_mask_precise", "mirror_plane", "label40"
+
+
+@dataclass(frozen=True)
+class Record:
+    """Where one frame's files are."""
+
+    root: Path
+    name: str
+    colour: Path
+    depth: Path
+    camera: Camera
+    group: str
+    """Frames of one room share a group."""
+    has_mirror: bool
+
+    def normals(self) -> dict[int, np.ndarray]:
+        """Return the camera-facing normal of each mask id whose plane is known."""
+        path = self.root / PLANES / f"{self.name}.json"
+        if not self.has_mirror or not path.exists():
+            return {}
+        try:
+            planes = {
+                int(mirror["mask_id"]): np.array(mirror["plane"], float).reshape(4)
+                for mirror in json.loads(path.read_bytes())
+                if mirror.get("quality") != "unknown"
+            }
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"{path} is not a list of Mirror3D planes: {error!r}") from None
+        return {k: p[:3] * np.sign(p[3]) / np.linalg.norm(p[:3]) for k, p in planes.items()}
+
+    def load(self, width: int) -> Frame:
+        """Read the frame, scaled to this width."""
+        rgb, depth = read_rgb(self.colour), read_depth(self.depth)
+        blank, image = np.zeros(depth.shape, np.uint8), f"{self.name}.png"
+        ids = read_image(self.root / MASKS / image) if self.has_mirror else blank
+        has_labels = (self.root / LABELS / image).exists()
+        labels = read_image(self.root / LABELS / image) if has_labels else blank
+        if not rgb.shape[:2] == depth.shape == ids.shape == labels.shape:
+            raise InputError(f"the images of frame {self.name} in {self.root} differ in shape")
+
+        shape = (round(width * depth.shape[0] / depth.shape[1]), width)
+        small_depth, ids, labels = (
+            cv2.resize(each, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+            for each in (depth, ids, labels)
+        )
+        present, known = np.union1d([0], ids), self.normals()
+        normals = [known.get(int(k), np.full(3, np.nan)) for k in present[1:]]
+        return Frame(
+            rgb=cv2.resize(rgb, shape[::-1], interpolation=cv2.INTER_AREA),
+            depth=small_depth / np.float32(1000),
+            camera=self.camera.resized(depth.shape, shape),
+            mask=np.searchsorted(present, ids).astype(np.uint8),
+            labels=labels,
+            normals=np.array(normals, np.float32).reshape(-1, 3),
+        )
+
+
+def read_split(root: Path, split: str) -> list[Record]:
+    table = root / frame_table.FILE_NAME
+    rows = frame_table.read_frame_table(table, also_required=("split",))
+    pairs = {pair.name: pair for pair in find_pairs(root)}
+    records = []
+    for name, row in rows.items():
+        if row.cells["split"].lower() != split:
+            continue
+        if name not in pairs:
+            raise InputError(f"{table} lists frame {name}, which has no images")
+        has_mirror = (root / MASKS / f"{name}.png").exists()
+        if not has_mirror and row.cells.get("mirrors", "0") not in ("", "0"):
+            raise InputError(f"{table} gives frame {name} mirrors, but {MASKS}/ has no {name}.png")
+        pair, group = pairs[name], row.cells.get("group") or name
+        records.append(Record(root, name, pair.colour, pair.depth, row.camera, group, has_mirror))
+    if not records:
+        raise InputError(f"{table} has no frames whose split is {split!r}")
+    return records

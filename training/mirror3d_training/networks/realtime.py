@@ -1,0 +1,110 @@
+"""The small fixed-shape Mirror3DNet: MobileNetV4 on colour and depth, with a light decoder."""
+
+import timm
+import torch
+from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from mirror3d_training.data.frame import CLASSES, UNLABELLED
+from mirror3d_training.data.samples import Sample
+from mirror3d_training.networks.anchors import AnchorNormalHead
+
+BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
+DEPTH_CUES = 5
+
+
+class RealtimeNet(nn.Module):
+    input_shape = (192, 256)
+    mean: Tensor
+    std: Tensor
+
+    def __init__(self, pretrained: bool) -> None:
+        super().__init__()
+        backbone = timm.create_model(BACKBONE, pretrained=pretrained)
+        self.register_buffer("mean", torch.tensor(IMAGENET_DEFAULT_MEAN).view(1, 3, 1, 1))
+        self.register_buffer("std", torch.tensor(IMAGENET_DEFAULT_STD).view(1, 3, 1, 1))
+        colour_weights = backbone.get_parameter("conv_stem.weight").detach()
+        stem = nn.Conv2d(3 + DEPTH_CUES, 32, 3, stride=2, padding=1, bias=False)
+        with torch.no_grad():
+            stem.weight.normal_(0, 0.3 * float(colour_weights.std()))
+            stem.weight[:, :3] = colour_weights
+        self.stem = nn.Sequential(stem, backbone.get_submodule("bn1"))
+        # The fifth stage only widens the features for ImageNet's classifier.
+        self.stages = nn.ModuleList(list(backbone.get_submodule("blocks").children())[:4])
+        self.context = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Conv2d(128, 128, 1))
+        self.decoder = nn.ModuleList([_Merge(128, 96, 96), _Merge(96, 64, 64), _Merge(64, 32, 24)])
+        mask_logits = nn.Conv2d(24, 4, 3, padding=1)
+        nn.init.constant_(mask_logits.get_parameter("bias"), -3.0)  # Few pixels are mirror.
+        self.mask_head = nn.Sequential(mask_logits, nn.PixelShuffle(2))
+        self.normal_head = AnchorNormalHead(64)
+        self.label_head = nn.Conv2d(64, CLASSES, 1)
+
+    def forward(self, colour: Tensor, depth: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The runtime's signature: one mask that covers every mirror, and a map of normals."""
+        logits, features = self._decode(colour, depth)
+        normals = self.normal_head(features.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
+        masks = logits[:, 0].sigmoid()
+        # Tracing would tie `ones_like` to the device that it ran on.
+        return masks, masks[:, 0, 0] * 0 + 1, normals
+
+    def losses(self, batch: Sample) -> dict[str, Tensor]:
+        logits, features = self._decode(batch.rgb.permute(0, 3, 1, 2) / 255, batch.depth[:, None])
+        truth, found = F.avg_pool2d(batch.mirror[:, None].float(), 2), logits.sigmoid()
+        # Overlap is taken frame by frame, so that small mirrors count as much as large ones.
+        shared, total = (found * truth).sum((1, 2, 3)), (found + truth).sum((1, 2, 3))
+        known = batch.normals[..., 0].isfinite()
+        label_loss = F.cross_entropy(
+            self.label_head(features), batch.labels, ignore_index=UNLABELLED, reduction="none"
+        )
+        vectors = features.permute(0, 2, 3, 1)[known]
+        return {
+            "mask": 4 * F.binary_cross_entropy_with_logits(logits, truth),
+            "overlap": (1 - (2 * shared + 30) / (total + 30)).mean(),
+            "normal": 0.1 * self.normal_head.loss(vectors, batch.normals[known]),
+            # Naming doors, windows and pictures teaches the network what else has a frame.
+            "label": 0.2 * label_loss.mean(),
+        }
+
+    def _decode(self, colour: Tensor, depth: Tensor) -> tuple[Tensor, Tensor]:
+        """Return mask logits at stride 2 and features at stride 8."""
+        inputs = torch.cat([(colour - self.mean) / self.std, _depth_cues(depth)], dim=1)
+        levels = [self.stem(inputs.contiguous(memory_format=torch.channels_last))]
+        for stage in self.stages:
+            levels.append(stage(levels[-1]))
+        coarsest = levels.pop()
+        decoded = [coarsest + self.context(coarsest)]
+        for merge in self.decoder:
+            decoded.append(merge(decoded[-1], levels.pop()))
+        return self.mask_head(decoded[-1]), decoded[-2]
+
+
+def _depth_cues(depth: Tensor) -> Tensor:
+    """Return holes, log depth, its slopes, and how far each pixel lies behind its surroundings."""
+    valid = (depth > 0).to(depth.dtype)
+    log_depth = depth.clamp(0.1, 20).log() * valid
+    across = log_depth.diff(dim=3) * valid[..., 1:] * valid[..., :-1]
+    down = log_depth.diff(dim=2) * valid[..., 1:, :] * valid[..., :-1, :]
+    slopes = torch.cat([F.pad(across, (0, 1)), F.pad(down, (0, 0, 0, 1))], dim=1)
+    sums = F.avg_pool2d(F.avg_pool2d(torch.cat([log_depth, valid], dim=1), 16), 7, 1, 3)
+    around = F.interpolate(sums[:, :1] / (sums[:, 1:] + 1e-3), scale_factor=16.0, mode="bilinear")
+    cues = [1 - valid, 1.5 * (log_depth - valid), 4 * (log_depth - around) * valid]
+    return torch.cat([*cues, 3 * F.softsign(25 * slopes)], dim=1)
+
+
+class _Merge(nn.Module):
+    """Doubles the resolution of coarse features and refines them with finer ones."""
+
+    def __init__(self, coarse: int, fine: int, channels: int) -> None:
+        super().__init__()
+        self.coarse, self.fine = _convolution(coarse, channels, 1), _convolution(fine, channels, 1)
+        self.refine = nn.Sequential(nn.ReLU(), _convolution(channels, channels, 3), nn.ReLU())
+
+    def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
+        enlarged = F.interpolate(self.coarse(coarse), scale_factor=2.0, mode="bilinear")
+        return self.refine(enlarged + self.fine(fine))
+
+
+def _convolution(inputs: int, outputs: int, size: int) -> nn.Module:
+    convolution = nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs))

@@ -1,0 +1,1 @@
+"""Makes the mirrors, look-alikes and sensor faults that real training frames lack."""

@@ -1,0 +1,102 @@
+"""Chooses where on a real wall a mirror, or something that resembles one, goes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+from numpy.random import Generator
+
+from mirror3d_ros.core.plane import Plane
+from mirror3d_training.data.frame import Frame
+from mirror3d_training.synthesis.layout import Layout, wall_tolerance
+
+ATTEMPTS = 8
+COARSE = (slice(None, None, 4), slice(None, None, 4))
+FARTHEST = 30.0
+
+
+class Kind(Enum):
+    MIRROR = "mirror"
+    DOORWAY = "doorway"
+    WINDOW = "window"
+    NICHE = "niche"
+    PICTURE = "picture"
+    SCREEN = "screen"
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """A rectangle on a plane, with corners that may be rounded as far as an ellipse."""
+
+    plane: Plane
+    axes: np.ndarray
+    centre: np.ndarray
+    half_size: np.ndarray
+    corner_radius: float
+
+    def outside(self, rays: np.ndarray, setback: float = 0) -> tuple[np.ndarray, np.ndarray]:
+        """Return how far outside the shape each ray passes, and at what depth."""
+        plane = Plane(self.plane.normal, self.plane.offset + setback)
+        depth = np.minimum(plane.depth_along(rays), FARTHEST)
+        straight = self.half_size - self.corner_radius
+        x, y = (
+            np.abs((rays.reshape(-1, 3) @ axis).reshape(depth.shape) * depth - axis @ self.centre)
+            - reach
+            for axis, reach in zip(self.axes, straight, strict=True)
+        )
+        if self.corner_radius == 0:
+            return np.maximum(x, y), depth
+        return np.hypot(np.maximum(x, 0), np.maximum(y, 0)) - self.corner_radius, depth
+
+
+def place(frame: Frame, layout: Layout, kind: Kind, rng: Generator) -> Placement | None:
+    """Return a placement that is in view and backed by wall, if one turns up."""
+    rays, depth = frame.camera.rays(frame.depth.shape)[COARSE], frame.depth[COARSE]
+    points = rays * depth[..., None]
+    # Small things fit more easily, so the first attempts hold out for a large one.
+    for smallest in np.geomspace(
+        0.08 * rng.random() + 0.004, 0.004, ATTEMPTS if layout.walls else 0
+    ):
+        wall = layout.walls[rng.integers(len(layout.walls))]
+        gap = wall.distance(points) / wall_tolerance(depth)
+        on_wall = (np.abs(gap) < 1) & (depth > 0)
+        if not on_wall.any():
+            continue
+        placement = _propose(wall, rng.choice(points[on_wall]), layout, kind, rng)
+        inside = placement.outside(rays)[0] < 0
+        visible = inside & (gap < 1)
+        if (
+            visible.mean() > smallest
+            and visible.sum() > 0.5 * inside.sum()
+            and on_wall[visible].mean() > 0.8
+            and not frame.mask[COARSE][inside].any()
+        ):
+            return placement
+    return None
+
+
+def _propose(
+    wall: Plane, spot: np.ndarray, layout: Layout, kind: Kind, rng: Generator
+) -> Placement:
+    width, height = np.exp(rng.uniform(np.log([0.35, 0.45]), np.log([3.0, 1.6])))
+    bottom = max(spot @ layout.up + layout.camera_height - rng.random() * height, 0.6)
+    radius, plane = 0.0, wall
+    if kind is Kind.DOORWAY:
+        width, height, bottom = rng.uniform(0.6, 1.5), rng.uniform(2.2, 2.5), -0.2
+    elif kind is Kind.MIRROR and rng.random() < 0.17:
+        width, height, bottom = rng.uniform((0.3, 1.2, 0.1), (1.1, 1.9, 0.5))
+    if kind in (Kind.MIRROR, Kind.PICTURE) and rng.random() < 0.2:
+        width = min(width, 1.3 * height)
+        radius = min(width, height) / 2 * rng.choice([0.3, 1, 1])
+    centre = spot + layout.up * (bottom + height / 2 - layout.camera_height - spot @ layout.up)
+    centre = centre - wall.normal * wall.distance(centre)
+    if kind in (Kind.MIRROR, Kind.PICTURE, Kind.SCREEN):
+        # Some stand clear of the wall: on a cabinet, leaning, or turned on a dresser.
+        tilt = rng.normal(0, 0.1, 3) * (rng.random() < 0.2)
+        clearance = rng.choice([0.01, 0.03, 0.12]) + np.linalg.norm(tilt) * max(width, height) / 2
+        centre = centre + wall.normal * min(clearance, wall.offset / 2)
+        plane = Plane.through(centre, wall.normal + tilt)
+    half_size = np.array([width, height], np.float32) / 2
+    return Placement(plane, plane.axes(layout.up), centre.astype(np.float32), half_size, float(radius))
