@@ -17,11 +17,11 @@ from mirror3d_training.data.folder import Record
 from mirror3d_training.data.samples import Sample, Samples
 from mirror3d_training.networks import ARCHITECTURES
 from mirror3d_training.networks.anchors import cluster_normals
+from mirror3d_training.optimizer import Optimizer
 
 CHECKPOINT_STEPS = 100
 WARM_UP_SHARE = 0.03
 COOL_DOWN_SHARE = 0.6
-WEIGHT_DECAY = 0.05
 
 
 def fit(records: list[Record], recipe: Recipe, run: Path, device_name: str, workers: int) -> None:
@@ -38,7 +38,7 @@ def fit(records: list[Record], recipe: Recipe, run: Path, device_name: str, work
     network = ARCHITECTURES[recipe.arch](pretrained=recipe.pretrained and not earlier)
     network.normal_head.anchors.copy_(cluster_normals(_normals(records), recipe.seed))
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimizer = _optimizer(network)
+    optimizer = Optimizer(network)
     if earlier:
         network.load_state_dict(earlier.network)
         optimizer.load_state_dict(earlier.optimizer)
@@ -54,13 +54,10 @@ def fit(records: list[Record], recipe: Recipe, run: Path, device_name: str, work
     progress = tqdm(batches, initial=done, total=recipe.steps, unit="step", mininterval=1)
     recent: dict[str, float] = {}
     for step, batch in enumerate(progress, done + 1):
-        for group in optimizer.param_groups:
-            group["lr"] = recipe.learning_rate * _schedule(step / (recipe.steps + 1))
         losses = network.losses(Sample(*(part.to(device, non_blocking=True) for part in batch)))
-        optimizer.zero_grad()
         torch.stack(list(losses.values())).sum().backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0, error_if_nonfinite=True)
-        optimizer.step()
+        optimizer.advance(recipe.learning_rate * _schedule(step / (recipe.steps + 1)))
         for name, loss in losses.items():
             recent[name] = 0.98 * recent.get(name, loss.item()) + 0.02 * loss.item()
         progress.set_postfix(recent, refresh=False)
@@ -75,14 +72,6 @@ def _normals(records: list[Record]) -> np.ndarray:
     fan = np.column_stack([np.sin(angles), np.zeros_like(angles), -np.cos(angles)])
     labelled = np.reshape([n for record in records for n in record.normals().values()], (-1, 3))
     return np.vstack([labelled, labelled * (-1, 1, 1), fan])
-
-
-def _optimizer(network: torch.nn.Module) -> torch.optim.Optimizer:
-    weights = [parameter for parameter in network.parameters() if parameter.ndim > 1]
-    others = [parameter for parameter in network.parameters() if parameter.ndim <= 1]
-    optimizer = torch.optim.AdamW(weights, weight_decay=WEIGHT_DECAY, betas=(0.9, 0.99))
-    optimizer.add_param_group({"params": others, "weight_decay": 0})
-    return optimizer
 
 
 def _schedule(progress: float) -> float:

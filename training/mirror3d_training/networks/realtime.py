@@ -8,10 +8,10 @@ from torch.nn import functional as F
 
 from mirror3d_training.data.frame import CLASSES, UNLABELLED
 from mirror3d_training.data.samples import Sample
+from mirror3d_training.networks import cues
 from mirror3d_training.networks.anchors import AnchorNormalHead
 
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
-DEPTH_CUES = 5
 
 
 class RealtimeNet(nn.Module):
@@ -25,13 +25,19 @@ class RealtimeNet(nn.Module):
         self.register_buffer("mean", torch.tensor(IMAGENET_DEFAULT_MEAN).view(1, 3, 1, 1))
         self.register_buffer("std", torch.tensor(IMAGENET_DEFAULT_STD).view(1, 3, 1, 1))
         colour_weights = backbone.get_parameter("conv_stem.weight").detach()
-        stem = nn.Conv2d(3 + DEPTH_CUES, 32, 3, stride=2, padding=1, bias=False)
+        stem = nn.Conv2d(3 + cues.PIXEL_CUES, 32, 3, stride=2, padding=1, bias=False)
         with torch.no_grad():
             stem.weight.normal_(0, 0.3 * float(colour_weights.std()))
             stem.weight[:, :3] = colour_weights
         self.stem = nn.Sequential(stem, backbone.get_submodule("bn1"))
         # The fifth stage only widens the features for ImageNet's classifier.
         self.stages = nn.ModuleList(list(backbone.get_submodule("blocks").children())[:4])
+        self.shape_cues = cues.ShapeCues(self.input_shape)
+        self.shape_stem = nn.Sequential(
+            _convolution(cues.SHAPE_CUES, 32, 3, stride=2), nn.ReLU(), _convolution(32, 64, 3)
+        )
+        # Starting faint, it does not swamp the pretrained features that it joins.
+        nn.init.constant_(self.shape_stem.get_parameter("2.1.weight"), 0.5)
         self.context = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Conv2d(128, 128, 1))
         self.decoder = nn.ModuleList([_Merge(128, 96, 96), _Merge(96, 64, 64), _Merge(64, 32, 24)])
         mask_logits = nn.Conv2d(24, 4, 3, padding=1)
@@ -61,35 +67,24 @@ class RealtimeNet(nn.Module):
         return {
             "mask": 4 * F.binary_cross_entropy_with_logits(logits, truth),
             "overlap": (1 - (2 * shared + 30) / (total + 30)).mean(),
-            "normal": 0.1 * self.normal_head.loss(vectors, batch.normals[known]),
+            "normal": 0.15 * self.normal_head.loss(vectors, batch.normals[known]),
             # Naming doors, windows and pictures teaches the network what else has a frame.
             "label": 0.2 * label_loss.mean(),
         }
 
     def _decode(self, colour: Tensor, depth: Tensor) -> tuple[Tensor, Tensor]:
         """Return mask logits at stride 2 and features at stride 8."""
-        inputs = torch.cat([(colour - self.mean) / self.std, _depth_cues(depth)], dim=1)
+        inputs = torch.cat([(colour - self.mean) / self.std, cues.pixel_cues(depth)], dim=1)
         levels = [self.stem(inputs.contiguous(memory_format=torch.channels_last))]
-        for stage in self.stages:
+        for index, stage in enumerate(self.stages):
             levels.append(stage(levels[-1]))
+            if index == 1:
+                levels[-1] = levels[-1] + self.shape_stem(self.shape_cues(depth))
         coarsest = levels.pop()
         decoded = [coarsest + self.context(coarsest)]
         for merge in self.decoder:
             decoded.append(merge(decoded[-1], levels.pop()))
         return self.mask_head(decoded[-1]), decoded[-2]
-
-
-def _depth_cues(depth: Tensor) -> Tensor:
-    """Return holes, log depth, its slopes, and how far each pixel lies behind its surroundings."""
-    valid = (depth > 0).to(depth.dtype)
-    log_depth = depth.clamp(0.1, 20).log() * valid
-    across = log_depth.diff(dim=3) * valid[..., 1:] * valid[..., :-1]
-    down = log_depth.diff(dim=2) * valid[..., 1:, :] * valid[..., :-1, :]
-    slopes = torch.cat([F.pad(across, (0, 1)), F.pad(down, (0, 0, 0, 1))], dim=1)
-    sums = F.avg_pool2d(F.avg_pool2d(torch.cat([log_depth, valid], dim=1), 16), 7, 1, 3)
-    around = F.interpolate(sums[:, :1] / (sums[:, 1:] + 1e-3), scale_factor=16.0, mode="bilinear")
-    cues = [1 - valid, 1.5 * (log_depth - valid), 4 * (log_depth - around) * valid]
-    return torch.cat([*cues, 3 * F.softsign(25 * slopes)], dim=1)
 
 
 class _Merge(nn.Module):
@@ -105,6 +100,6 @@ class _Merge(nn.Module):
         return self.refine(enlarged + self.fine(fine))
 
 
-def _convolution(inputs: int, outputs: int, size: int) -> nn.Module:
-    convolution = nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False)
+def _convolution(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Module:
+    convolution = nn.Conv2d(inputs, outputs, size, stride, padding=size // 2, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs))

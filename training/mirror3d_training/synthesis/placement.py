@@ -99,4 +99,6 @@ def _propose(
         centre = centre + wall.normal * min(clearance, wall.offset / 2)
         plane = Plane.through(centre, wall.normal + tilt)
     half_size = np.array([width, height], np.float32) / 2
-    return Placement(plane, plane.axes(layout.up), centre.astype(np.float32), half_size, float(radius))
+    return Placement(
+        plane, plane.axes(layout.up), centre.astype(np.float32), half_size, float(radius)
+    )

@@ -1,0 +1,71 @@
+"""Geometry worked out from depth, which a small network would be slow to learn for itself."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+PIXEL_CUES = 4
+SHAPE_CUES = 10
+SHAPE_STRIDE = 4
+TYPICAL_FOCAL = 0.9
+"""In image widths. The network is not told the intrinsics."""
+
+
+def pixel_cues(depth: Tensor) -> Tensor:
+    """Return the holes, log depth and its two slopes."""
+    log_depth, valid = _logarithm(depth)
+    across = log_depth.diff(dim=3) * valid[..., 1:] * valid[..., :-1]
+    down = log_depth.diff(dim=2) * valid[..., 1:, :] * valid[..., :-1, :]
+    slopes = torch.cat([F.pad(across, (0, 1)), F.pad(down, (0, 0, 0, 1))], dim=1)
+    return torch.cat([1 - valid, 1.5 * (log_depth - valid), 3 * F.softsign(25 * slopes)], dim=1)
+
+
+class ShapeCues(nn.Module):
+    """At `SHAPE_STRIDE`: normals, heights, and how far each cell is sunk into its surroundings."""
+
+    rays: Tensor
+
+    def __init__(self, shape: tuple[int, int]) -> None:
+        super().__init__()
+        rows, columns = (
+            torch.arange(n // SHAPE_STRIDE) + 0.5 - n / SHAPE_STRIDE / 2 for n in shape
+        )
+        self.focal = TYPICAL_FOCAL * len(columns)
+        rays = torch.stack(torch.meshgrid(columns, rows, indexing="xy"))[None] / self.focal
+        self.register_buffer("rays", rays, persistent=False)
+
+    def forward(self, depth: Tensor) -> Tensor:
+        sums = F.avg_pool2d(torch.cat(_logarithm(depth), dim=1), SHAPE_STRIDE)
+        log_depth, valid = _mean(sums), (sums[:, 1:] > 0).to(depth.dtype)
+        around = F.interpolate(
+            _mean(F.avg_pool2d(F.avg_pool2d(sums, 4), 7, 1, 3)), scale_factor=4.0, mode="bilinear"
+        )
+        filled = log_depth + (1 - valid) * around
+
+        padded = F.pad(filled, (1, 1, 1, 1), mode="replicate")
+        across = padded[..., 1:-1, 2:] - padded[..., 1:-1, :-2]
+        down = padded[..., 2:, 1:-1] - padded[..., :-2, 1:-1]
+        slopes = torch.cat([across, down], dim=1) * (self.focal / 2)
+        normals = torch.cat([slopes, -1 - (slopes * self.rays).sum(1, keepdim=True)], dim=1)
+
+        drop = self.rays[:, 1:] * filled.exp()
+        above_lowest = (drop * valid).amax((2, 3), keepdim=True) - drop
+        left, right = filled.cummin(3).values, filled.flip(3).cummin(3).values.flip(3)
+        sunk = torch.cat([around, torch.maximum(left, right), filled.cummin(2).values], dim=1)
+        cues = [
+            2 * F.normalize(normals, dim=1),
+            2 * F.softsign(4 * (filled - sunk)),
+            drop.clamp(-2, 2),
+            above_lowest.clamp(0, 3) - 1,
+        ]
+        row = 3 * self.rays[:, 1:].expand_as(valid)
+        return torch.cat([torch.cat(cues, dim=1) * valid, row, 1 - valid], dim=1)
+
+
+def _logarithm(depth: Tensor) -> tuple[Tensor, Tensor]:
+    valid = (depth > 0).to(depth.dtype)
+    return depth.clamp(0.1, 20).log() * valid, valid
+
+
+def _mean(sums: Tensor) -> Tensor:
+    return sums[:, :1] / sums[:, 1:].clamp(min=1e-4)
