@@ -129,9 +129,9 @@ def test_an_absent_device_is_named():
 def test_the_model_is_small_and_tied_to_no_device():
     assert defaults.MODEL.stat().st_size <= 20e6
     with quiet_torchscript():
-        module = torch.jit.load(defaults.MODEL).to("meta")
-    inputs = (torch.empty(1, channels, 192, 256, device="meta") for channels in (3, 1))
-    assert {output.device.type for output in module(*inputs)} == {"meta"}
+        graph = str(torch.jit.load(defaults.MODEL).inlined_graph)
+    assert "aten::_convolution" in graph
+    assert "Device" not in graph
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")

@@ -11,7 +11,7 @@ from mirror3d_ros.core.regions import Region
 POSSIBLE = 0.1
 """The probability down to which a region grows over what lies behind its plane."""
 COLOUR_EDGE = 24
-SPILL_SHARE = 0.3
+SPILL_SHARE = 0.12
 RIM_SHARE = 0.35
 SQUARE = np.ones((3, 3), np.uint8)
 
@@ -45,7 +45,7 @@ def _obstacle_holes(
         return np.bincount(labels[part & whole], minlength=count) / np.maximum(totals, 1)
 
     rim = patches > cv2.erode(patches, SQUARE)
-    spills = share(~grown(glass, 3), patches > 0) > SPILL_SHARE
+    spills = share(~grown(glass, 6), patches > 0) > SPILL_SHARE
     rimmed = share(grown(in_front, 3), rim) > RIM_SHARE
     return grown((spills | rimmed).take(labels), 2) & holes
 

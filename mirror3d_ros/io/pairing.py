@@ -18,7 +18,7 @@ class Pairer(Generic[Image]):
         self._waiting = [deque[tuple[float, Image]](maxlen=WAITING) for _ in (COLOUR, DEPTH)]
         self.latest = [math.nan, math.nan]
         """Each stream's last stamp."""
-        self._periods = [math.inf, math.inf]
+        self._periods = deque[float](maxlen=2 * WAITING)
 
     def add(self, stream: int, stamp: float, image: Image) -> tuple[Image, Image] | None:
         """Return (colour, depth) if this image completes a pair."""
@@ -27,9 +27,9 @@ class Pairer(Generic[Image]):
         if period < 0:
             own.clear()
         elif period > 0:
-            self._periods[stream] = period
+            self._periods.append(period)
         # Beyond about half a period, a lost image would pair every later one with its neighbour.
-        allowed = min(self._max_skew, 0.6 * min(self._periods))
+        allowed = min(self._max_skew, 0.6 * min(self._periods, default=math.inf))
         skews = [abs(stamp - waiting) for waiting, _ in other]
         if min(skews, default=math.inf) > allowed:
             own.append((stamp, image))

@@ -3,6 +3,8 @@
 torch's own Muon takes no convolutions and works in bfloat16, which is slow on most CPUs.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -11,27 +13,36 @@ MOMENTUM = 0.95
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 
 
-class Optimizer(torch.optim.AdamW):
+class Optimizer:
     def __init__(self, network: nn.Module) -> None:
-        super().__init__([p for p in network.parameters() if not _mixes(p)], weight_decay=0)
-        self.add_param_group({"params": list(filter(_mixes, network.parameters()))})
+        self._network = network
+        self._mixing = [weight for weight in network.parameters() if _mixes(weight)]
+        self._velocities = [torch.zeros_like(weight) for weight in self._mixing]
+        others = [weight for weight in network.parameters() if not _mixes(weight)]
+        self._adam = torch.optim.AdamW(others, weight_decay=0)
 
     @torch.no_grad()
     def advance(self, learning_rate: float) -> None:
         """Apply the gradients, and clear them."""
-        plain, mixing = self.param_groups
-        for weight in mixing["params"]:
-            gradient, weight.grad = weight.grad, None
-            velocity = self.state[weight].setdefault("velocity", torch.zeros_like(weight))
-            velocity.lerp_(gradient, 1 - MOMENTUM)
-            direction = _orthogonalised(gradient.lerp(velocity, MOMENTUM).flatten(1))
+        for weight, velocity in zip(self._mixing, self._velocities, strict=True):
+            assert weight.grad is not None
+            velocity.lerp_(weight.grad, 1 - MOMENTUM)
+            direction = _orthogonalised(weight.grad.lerp(velocity, MOMENTUM).flatten(1))
             # This size gives the step AdamW's typical spread, so that both share one rate.
             size = 0.2 * max(direction.shape) ** 0.5
             weight.mul_(1 - learning_rate * WEIGHT_DECAY)
             weight.sub_(direction.reshape(weight.shape), alpha=learning_rate * size)
-        plain["lr"] = learning_rate
-        self.step()
-        self.zero_grad()
+        self._adam.param_groups[0]["lr"] = learning_rate
+        self._adam.step()
+        self._network.zero_grad()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"velocities": self._velocities, "adam": self._adam.state_dict()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._adam.load_state_dict(state["adam"])
+        for velocity, stored in zip(self._velocities, state["velocities"], strict=True):
+            velocity.copy_(stored)
 
 
 def _mixes(weight: Tensor) -> bool:
