@@ -3,7 +3,7 @@
 # Stays the same while the mirror stays in view.
 uint32 id
 
-# The network's confidence, from 0 to 1.
+# From 0 to 1: the network's confidence, lowered by any geometry that speaks against it.
 float32 score
 
 # [a, b, c, d] with ax + by + cz + d = 0. The unit normal (a, b, c) faces the camera.

@@ -7,7 +7,7 @@ import numpy as np
 from mirror3d_ros.core import defaults
 from mirror3d_ros.core.border import fit_plane
 from mirror3d_ros.core.camera import Camera
-from mirror3d_ros.core.evidence import is_plausible
+from mirror3d_ros.core.evidence import credibility
 from mirror3d_ros.core.fill import fill
 from mirror3d_ros.core.frame import Grid, check_frame
 from mirror3d_ros.core.glass import visible_glass
@@ -56,13 +56,16 @@ class Corrector:
         corrected, mask, mirrors = depth.copy(), np.zeros(depth.shape, np.uint8), list[Mirror]()
         for region in find_regions(predictions, grid.metres.shape, self.min_score):
             fit = fit_plane(grid, region)
-            if fit is None or not is_plausible(grid, region, fit):
+            if fit is None:
                 continue
             plane, label = fit.plane, len(mirrors) + 1
             glass = visible_glass(grid, region, plane)
+            score = region.score * credibility(grid, region, fit, glass)
+            if score <= self.min_score:
+                continue
             outline = fill(corrected, mask, label, grid, region.window, glass, plane)
             if outline is not None:
-                mirrors.append(Mirror(label, region.score, plane.normal, plane.offset, outline))
+                mirrors.append(Mirror(label, score, plane.normal, plane.offset, outline))
 
         if stamp is not None:
             mirrors = self._identities.assign(mirrors, stamp)
