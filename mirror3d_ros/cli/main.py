@@ -12,8 +12,12 @@ from mirror3d_ros.core import defaults
 from mirror3d_ros.errors import Mirror3DError
 
 ROS = "ROS 2 and the built package: source install/local_setup.bash after `make setup` or colcon"
+VENV = (
+    f"Python packages that {sys.executable} lacks: activate the venv that has them, "
+    "and run `colcon build --cmake-force-configure`"
+)
 NEEDS = {
-    "node": {"rclpy": ROS, "mirror3d.msg": ROS},
+    "node": {"rclpy": ROS, "mirror3d.msg": ROS, "torch": VENV, "rosbags.image": VENV},
     "demo": {"rclpy": ROS, "mirror3d.msg": ROS, "PIL": "Pillow: pip install pillow"},
     "bench": {"torchvision": "torchvision, for the paper's network: pip install torchvision"},
 }
