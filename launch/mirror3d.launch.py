@@ -4,7 +4,7 @@ from pathlib import Path
 
 import yaml
 from ament_index_python import get_package_share_directory
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.conditions import IfCondition
 from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
@@ -57,16 +57,15 @@ def _nodes(context: LaunchContext) -> list[Node]:
     node = Node(
         package="mirror3d",
         executable="node",
-        namespace=given["namespace"],
+        namespace=given["namespace"] or None,
         parameters=parameters,
         remappings=remappings,
         output="screen",
-        on_exit=Shutdown(),
     )
     rviz = Node(
         package="rviz2",
         executable="rviz2",
-        namespace=given["namespace"],
+        namespace=given["namespace"] or None,
         arguments=["-d", str(CONFIG / "mirror3d.rviz"), "-f", camera["frame"]],
         parameters=[clock],
         remappings=remappings,
