@@ -11,7 +11,6 @@ from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-
 CONFIG = Path(get_package_share_directory("mirror3d"), "config")
 CAMERAS = yaml.safe_load((CONFIG / "cameras.yaml").read_bytes())
 INPUTS = {

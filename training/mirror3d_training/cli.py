@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     fit.add_argument("data", type=Path, metavar="DATA", help="a labelled folder with frames.csv")
     fit.add_argument("-o", "--output", type=Path, required=True, metavar="RUN")
     fit.add_argument("--arch", choices=["realtime"], default="realtime")
-    fit.add_argument("--steps", type=count, default=10000, help="default: %(default)s")
+    fit.add_argument("--steps", type=count, default=8000, help="default: %(default)s")
     fit.add_argument("--batch-size", type=count, default=16, help="default: %(default)s")
     fit.add_argument("--learning-rate", type=float, default=2e-3, help="default: %(default)s")
     fit.add_argument("--seed", type=int, default=0, help="default: %(default)s")

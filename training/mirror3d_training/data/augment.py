@@ -22,7 +22,7 @@ def random_view(frame: Frame, shape: tuple[int, int], rng: Generator) -> tuple[F
         corner = np.clip(glass - rng.uniform(0.1, 0.9, 2) * window, 0, old_size - window)
     old, scale = frame.camera, size / window
     cx, cy = (np.array([old.cx, old.cy]) - corner + 0.5) * scale - 0.5
-    rotation = turn(z=rng.normal(0, 0.06)).astype(np.float32)
+    rotation = turn(z=rng.normal(0, 0.08)).astype(np.float32)
     if rng.random() < 0.5:
         rotation[0], cx = -rotation[0], size[0] - 1 - cx
     camera = Camera(old.fx * scale[0], old.fy * scale[1], cx, cy)

@@ -12,7 +12,7 @@ from mirror3d_ros import Camera
 UNLABELLED = 0
 CLASSES = 41
 """NYUv2's forty classes, and `UNLABELLED`."""
-WINDOW, TELEVISION = 9, 25
+WINDOW, CEILING, TELEVISION = 9, 22, 25
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,8 +27,9 @@ ROOM_SHARE = 0.12
 REAL_MIRROR_SHARE = 0.2
 OCCLUDED_SHARE = 0.08
 INSERTION_CHANCES = {
-    Kind.MIRROR: 0.6,
+    Kind.MIRROR: 0.62,
     Kind.DOORWAY: 0.22,
+    Kind.GAP: 0.1,
     Kind.WINDOW: 0.07,
     Kind.NICHE: 0.06,
     Kind.PICTURE: 0.1,

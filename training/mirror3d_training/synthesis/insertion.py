@@ -15,7 +15,7 @@ from mirror3d_training.synthesis.placement import Kind, Placement, place
 
 REVEALS = {Kind.DOORWAY: (0.1, 0.25), Kind.WINDOW: (0.08, 0.3), Kind.NICHE: (0.15, 0.6)}
 """How thick the wall round an opening is, in metres."""
-LABELS = {Kind.WINDOW: classes.WINDOW, Kind.SCREEN: classes.TELEVISION}
+LABELS = {Kind.GAP: classes.CEILING, Kind.WINDOW: classes.WINDOW, Kind.SCREEN: classes.TELEVISION}
 
 
 def insert(frame: Frame, layout: Layout, kind: Kind, donor: Frame, rng: Generator) -> Frame:
@@ -25,7 +25,8 @@ def insert(frame: Frame, layout: Layout, kind: Kind, donor: Frame, rng: Generato
         return frame
     rays = frame.camera.rays(frame.depth.shape)
     outside, surface = placement.outside(rays)
-    bar = 0 if rng.random() < 0.35 else np.exp(rng.uniform(np.log(0.015), np.log(0.13)))
+    framed = rng.random() < (0.15 if kind is Kind.GAP else 0.68)
+    bar = framed * np.exp(rng.uniform(np.log(0.015), np.log(0.18)))
     unoccluded = (frame.depth > surface - 1.5 * wall_tolerance(surface)) & (frame.mask == 0)
     covered, opening = (outside < bar) & unoccluded, (outside < 0) & unoccluded
     if not opening.any():
@@ -71,7 +72,7 @@ def _interior(
     surface: np.ndarray,
     rng: Generator,
 ) -> backdrops.Layer:
-    if kind in (Kind.MIRROR, Kind.DOORWAY):
+    if kind in (Kind.MIRROR, Kind.DOORWAY, Kind.GAP):
         room = backdrops.room_beyond(frame, layout, donor, opening, surface, rng)
         if kind is Kind.MIRROR:
             return backdrops.with_reflection(room, frame, placement.plane)

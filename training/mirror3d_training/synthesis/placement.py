@@ -20,6 +20,7 @@ FARTHEST = 30.0
 class Kind(Enum):
     MIRROR = "mirror"
     DOORWAY = "doorway"
+    GAP = "gap above a partition"
     WINDOW = "window"
     NICHE = "niche"
     PICTURE = "picture"
@@ -57,7 +58,7 @@ def place(frame: Frame, layout: Layout, kind: Kind, rng: Generator) -> Placement
     points = rays * depth[..., None]
     # Small things fit more easily, so the first attempts hold out for a large one.
     for smallest in np.geomspace(
-        0.08 * rng.random() + 0.004, 0.004, ATTEMPTS if layout.walls else 0
+        0.09 * rng.random() ** 2 + 0.004, 0.004, ATTEMPTS if layout.walls else 0
     ):
         wall = layout.walls[rng.integers(len(layout.walls))]
         gap = wall.distance(points) / wall_tolerance(depth)
@@ -67,6 +68,9 @@ def place(frame: Frame, layout: Layout, kind: Kind, rng: Generator) -> Placement
         placement = _propose(wall, rng.choice(points[on_wall]), layout, kind, rng)
         inside = placement.outside(rays)[0] < 0
         visible = inside & (gap < 1)
+        if kind is Kind.GAP:
+            # It needs no wall behind it, and ends wherever another wall comes in front.
+            inside, on_wall = visible, np.ones_like(on_wall)
         if (
             visible.mean() > smallest
             and visible.sum() > 0.5 * inside.sum()
@@ -85,6 +89,8 @@ def _propose(
     radius, plane = 0.0, wall
     if kind is Kind.DOORWAY:
         width, height, bottom = rng.uniform(0.6, 1.5), rng.uniform(2.2, 2.5), -0.2
+    elif kind is Kind.GAP:
+        width, height, bottom = 12.0, 4.0, max(bottom + height / 2, rng.uniform(1.9, 2.3))
     elif kind is Kind.MIRROR and rng.random() < 0.17:
         width, height, bottom = rng.uniform((0.3, 1.2, 0.1), (1.1, 1.9, 0.5))
     if kind in (Kind.MIRROR, Kind.PICTURE) and rng.random() < 0.2:

@@ -8,10 +8,11 @@ from numpy.random import Generator
 
 from mirror3d_ros.simulation.materials import smooth_noise
 from mirror3d_ros.simulation.sensors import SENSORS, Sensor, measure
-from mirror3d_training.data.frame import CLASSES, TELEVISION, WINDOW, Frame
+from mirror3d_training.data.frame import CEILING, CLASSES, TELEVISION, UNLABELLED, WINDOW, Frame
 
-RAW_SHARE = 0.45
+RAW_SHARE = 0.55
 """The rest has no holes, like NYUv2 or the output of a depth completer."""
+SENSOR_SHARES = {"structured_light": 0.33, "active_stereo": 0.22, "time_of_flight": 0.45}
 
 
 def random_reading(frame: Frame, synthetic: np.ndarray, rng: Generator) -> np.ndarray:
@@ -19,9 +20,9 @@ def random_reading(frame: Frame, synthetic: np.ndarray, rng: Generator) -> np.nd
     depth, glass = frame.depth, frame.mask > 0
     if rng.random() < RAW_SHARE:
         depth = measure(_random_sensor(rng), frame.rgb, depth, glass, rng)
-        # Panes, screens and some odd class of object fail as mirrors do.
+        # Panes, screens, ceilings seen at a slant and some odd class of object fail as mirrors do.
         failing = rng.random(CLASSES) < 0.04
-        failing[[0, WINDOW, TELEVISION]] = False, *(rng.random(2) < 0.7)
+        failing[[UNLABELLED, WINDOW, TELEVISION, CEILING]] = rng.random(4) < (0, 0.7, 0.7, 0.4)
         patches = smooth_noise(rng, depth.shape, 12) < rng.uniform(-0.5, 3)
         depth[failing.take(frame.labels, mode="clip") & patches] = 0
         if rng.random() < 0.3:
@@ -40,16 +41,16 @@ def random_reading(frame: Frame, synthetic: np.ndarray, rng: Generator) -> np.nd
 
 
 def _random_sensor(rng: Generator) -> Sensor:
-    sensor = list(SENSORS.values())[rng.integers(len(SENSORS))]
+    sensor = SENSORS[rng.choice(list(SENSOR_SHARES), p=list(SENSOR_SHARES.values()))]
     return replace(
         sensor,
         near=sensor.near * rng.uniform(0.5, 1.3),
         far=sensor.far * rng.uniform(0.55, 1.3),
         noise=sensor.noise * rng.uniform(0.3, 1.5),
         baseline=sensor.baseline * rng.uniform(0.3, 1.3),
-        darkness=sensor.darkness * rng.uniform(0.3, 1.8),
-        mirror_loss=sensor.mirror_loss * rng.uniform(0, 2.5),
-        field=sensor.field * rng.uniform(0.55, 1.2),
+        darkness=sensor.darkness * rng.uniform(0.1, 1.7),
+        mirror_loss=1 if rng.random() < 0.15 else sensor.mirror_loss * rng.uniform(0.2, 2.5),
+        field=sensor.field * rng.uniform(0.55, 1.4),
     )
 
 
