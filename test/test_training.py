@@ -28,7 +28,18 @@ def data(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def run(data):
-    done = command("mirror3d-train", "fit", data, "--arch", "realtime", *QUICK, "-o", data / "run")
+    done = command(
+        "mirror3d-train",
+        "fit",
+        data,
+        "--arch",
+        "realtime",
+        "--workers",
+        1,
+        *QUICK,
+        "-o",
+        data / "run",
+    )
     assert done.returncode == 0, done.stderr
     return data / "run"
 

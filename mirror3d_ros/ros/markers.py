@@ -10,10 +10,10 @@ from mirror3d_ros.core.result import Mirror
 from mirror3d_ros.ros.conversions import points
 
 NORMAL_LENGTH = 0.35
-LIFT = 0.01
+LIFT = 0.025
 """Metres between the glass and its pane, so that the corrected cloud does not flicker through."""
 STYLES = {
-    "pane": (Marker.TRIANGLE_LIST, (1.0, 1.0, 1.0), (0.0, 0.75, 1.0, 0.4)),
+    "pane": (Marker.TRIANGLE_LIST, (1.0, 1.0, 1.0), (0.0, 0.75, 1.0, 0.65)),
     "edge": (Marker.LINE_STRIP, (0.015, 0.0, 0.0), (0.0, 0.9, 1.0, 1.0)),
     "normal": (Marker.ARROW, (0.02, 0.05, 0.08), (1.0, 0.6, 0.0, 1.0)),
 }
@@ -29,6 +29,9 @@ def markers_message(mirrors: list[Mirror], header: Header, lifetime: float) -> M
             )
             marker.scale, marker.color = Vector3(x=x, y=y, z=z), ColorRGBA(r=r, g=g, b=b, a=a)
             marker.lifetime = Duration(seconds=lifetime).to_msg()
+            if kind == Marker.TRIANGLE_LIST:
+                # RViz lights a pane without these, which turns it grey. It multiplies the alphas.
+                marker.colors = [marker.color] * len(vertices)
             markers.append(marker)
     return MarkerArray(markers=markers)
 

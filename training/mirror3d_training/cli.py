@@ -26,8 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     fit.add_argument(
         "--workers",
         type=int,
-        default=min((os.cpu_count() or 1) // 3, 8),
-        help="processes that prepare samples (default here: %(default)s)",
+        default=min((os.cpu_count() or 1) // 3, 4),
+        help="processes that prepare samples, in up to 3 GB each (default here: %(default)s)",
     )
     add_device_option(fit)
 
