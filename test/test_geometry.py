@@ -86,6 +86,15 @@ def test_a_body_that_reads_as_a_hole_is_not_painted_over(correct, shade, unread)
     assert (result.mask[GLASS & ~body] == 1).mean() > 0.97
 
 
+def test_nor_is_one_before_a_mirror_that_runs_off_the_bottom_of_the_image(correct):
+    glass, body = rectangle(100, 480, 200, 440), rectangle(200, 480, 280, 370)
+    depth, rgb = reading(glass), GREY.copy()
+    depth[body], rgb[body] = 0, 15
+    result = correct(depth, [glass], rgb=rgb)
+    assert not result.depth[body].any()
+    assert result.mask[glass & ~body].all()
+
+
 def test_a_dark_shirt_on_a_measured_body_is_not_painted_over(correct):
     body, shirt = rectangle(130, 480, 270, 380), rectangle(180, 280, 270, 380)
     depth, rgb = reading(GLASS), GREY.copy()

@@ -24,12 +24,13 @@ def visible_glass(grid: Grid, region: Region, plane: Plane) -> np.ndarray:
     count, labels = cv2.connectedComponents(reachable.view(np.uint8), connectivity=4)
     glass = (np.bincount(labels[region.pixels], minlength=count) > 0).take(labels) & ~in_front
     if (holes & glass).any():
-        glass &= ~_obstacle_holes(grid.rgb[region.window], holes, glass, in_front)
+        at_bottom = region.window[0].stop == len(grid.metres)
+        glass &= ~_obstacle_holes(grid.rgb[region.window], holes, glass, in_front, at_bottom)
     return glass
 
 
 def _obstacle_holes(
-    rgb: np.ndarray, holes: np.ndarray, glass: np.ndarray, in_front: np.ndarray
+    rgb: np.ndarray, holes: np.ndarray, glass: np.ndarray, in_front: np.ndarray, at_bottom: bool
 ) -> np.ndarray:
     """Return the holes that belong to something in front, such as dark clothes or a near body.
 
@@ -46,6 +47,9 @@ def _obstacle_holes(
 
     rim = patches > cv2.erode(patches, SQUARE)
     spills = share(~grown(glass, 6), patches > 0) > SPILL_SHARE
+    if at_bottom:
+        # The mirror may have no lower edge in view, and bodies come up from there.
+        spills[labels[-1][labels[-1] > 0]] = True
     rimmed = share(grown(in_front, 3), rim) > RIM_SHARE
     return grown((spills | rimmed).take(labels), 2) & holes
 
