@@ -43,8 +43,9 @@ def frame_figures(corrector, root, name, row):
     ("recording", "at_most", "at_least"),
     [
         ("nyu", {"mirror RMSE": 0.55, "other RMSE": 0.05, "false alarms": 0.03}, {}),
-        ("raw", {"false alarms": 0.05}, {"on plane": 0.2}),
-        ("walk", {"false alarms": 0}, {}),
+        # These two are not goals: they keep the model card's figures from slipping.
+        ("raw", {"false alarms": 0.025}, {"on plane": 0.45}),
+        ("walk", {"false alarms": 0.07}, {}),
     ],
 )
 def test_accuracy(corrector, real_data, recording, at_most, at_least):

@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
     pairs = _pairs(args.input, args.depth)
     cameras = _cameras(args, pairs)
     _protect_inputs(args.output, pairs)
-    corrector = mirror3d_ros.Corrector(args.model, args.device, args.min_score)
+    corrector = _corrector(args)
     faults: list[str] = []
 
     def corrected(pool: ThreadPoolExecutor) -> Iterator[tuple[str, Images, Result]]:
@@ -91,6 +91,14 @@ def _protect_inputs(output: Path, pairs: list[Pair]) -> None:
         raise InputError(
             f"{output} holds depth images that would be overwritten: choose another -o"
         )
+
+
+def _corrector(args: argparse.Namespace) -> "mirror3d_ros.Corrector":
+    import torch  # Slow to import, so not before the paths have been checked.
+
+    # The image codecs make better use of the other cores.
+    torch.set_num_threads(max(1, torch.get_num_threads() // 2))
+    return mirror3d_ros.Corrector(args.model, args.device, args.min_score)
 
 
 def _read(pair: Pair) -> Images:
