@@ -51,7 +51,7 @@ def _obstacle_holes(
         # The mirror may have no lower edge in view, and bodies come up from there.
         spills[labels[-1][labels[-1] > 0]] = True
     rimmed = share(grown(in_front, 3), rim) > RIM_SHARE
-    return grown((spills | rimmed).take(labels), 2) & holes
+    return grown((spills | rimmed).take(labels.astype(np.intp)), 2) & holes
 
 
 def grown(pixels: np.ndarray, steps: int) -> np.ndarray:
