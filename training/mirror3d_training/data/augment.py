@@ -9,13 +9,17 @@ from mirror3d_ros.simulation.materials import smooth_noise
 from mirror3d_ros.simulation.scene import turn
 from mirror3d_training.data.frame import Frame
 
-MID_GREY = 125
+MID_GREYS = (110, 170)
+CARELESS_SHARE = 0.1
+"""Of views that are rolled as far as a hand-held camera gets, and of those that it blurs."""
 
 
 def random_view(frame: Frame, shape: tuple[int, int], rng: Generator) -> tuple[Frame, np.ndarray]:
     """Crop, stretch, roll and perhaps flip. Also return the matrix that this applies to points."""
     size, old_size = np.array(shape[::-1]), np.array(frame.depth.shape[::-1])
-    zoom = 1 + rng.random() ** 2 * (1.0 if frame.mask.any() else 0.6)
+    roll = rng.normal(0, 0.4 if rng.random() < CARELESS_SHARE else 0.08)
+    # Zooming in keeps the rolled corners within the picture.
+    zoom = max(1 + rng.random() ** 2 * (1.0 if frame.mask.any() else 0.6), 0.9 + abs(roll))
     # A 16:9 image reaches the network squeezed sideways.
     window = old_size / zoom * (1, rng.uniform(0.72, 1) if rng.random() < 0.35 else 1)
     corner = rng.random(2) * (old_size - window)
@@ -24,7 +28,7 @@ def random_view(frame: Frame, shape: tuple[int, int], rng: Generator) -> tuple[F
         corner = np.clip(glass - rng.uniform(0.1, 0.9, 2) * window, 0, old_size - window)
     old, scale = frame.camera, size / window
     cx, cy = (np.array([old.cx, old.cy]) - corner + 0.5) * scale - 0.5
-    rotation = turn(z=rng.normal(0, 0.08)).astype(np.float32)
+    rotation = turn(z=roll).astype(np.float32)
     if rng.random() < 0.5:
         rotation[0], cx = -rotation[0], size[0] - 1 - cx
     camera = Camera(old.fx * scale[0], old.fy * scale[1], cx, cy)
@@ -45,14 +49,20 @@ def random_lighting(rgb: np.ndarray, rng: Generator) -> np.ndarray:
     if rng.random() < 0.2:
         # With so few rooms, their colours would be learnt by heart.
         mixing = turn(*[rng.uniform(-1, 1)] * 3) @ mixing
-    # Recent cameras expose more brightly than the Kinect of NYUv2.
-    exposure = (MID_GREY / (np.mean(cv2.mean(rgb)[:3]) + 1)) ** rng.uniform(-0.1, 0.8)
-    cast = np.exp(rng.normal(0, 0.07, (3, 1)) + rng.normal(0, 0.15))
+    # Recent cameras expose more brightly than the Kinect of NYUv2, and lack its pink cast.
+    means = np.array(cv2.mean(rgb)[:3]) + 1
+    exposure = (rng.uniform(*MID_GREYS) / means.mean()) ** rng.uniform(-0.1, 0.9)
+    mixing = mixing * (means.mean() / means) ** max(rng.uniform(-1, 1), 0)
+    cast = np.exp(rng.normal(0, 0.06, (3, 1)) + rng.normal(0, 0.15))
     rgb = cv2.transform(rgb, exposure * cast * mixing)
     curve = 255 * np.linspace(0, 1, 256) ** np.exp(rng.normal(-0.05, 0.25))
     rgb = cv2.LUT(rgb, curve.astype(np.uint8))
     if rng.random() < 0.3:
         rgb = cv2.GaussianBlur(rgb, (3, 3), rng.uniform(0.3, 1))
+    elif rng.random() < CARELESS_SHARE:
+        tip = rng.integers(7, size=2)
+        streak = cv2.line(np.zeros((7, 7), np.float32), tip.tolist(), (6 - tip).tolist(), 1)
+        rgb = cv2.filter2D(rgb, -1, streak / streak.sum())
     shape = rgb.shape[:2]
     gain = (
         1 + 0.1 * smooth_noise(rng, shape, 3) + 0.03 * rng.random() * smooth_noise(rng, shape, 160)

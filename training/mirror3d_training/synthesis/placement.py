@@ -73,7 +73,7 @@ def place(
     if rng.random() < FREE_STANDING_SHARES.get(kind, 0):
         return _free_standing(points, layout, rng, size)
     # Small things fit more easily, so the first attempts hold out for a large one.
-    wanted = (0.2, 0.04) if kind is Kind.MIRRORED_WALL else (0.1 * rng.random() + 0.004, 0.004)
+    wanted = (0.2, 0.04) if kind is Kind.MIRRORED_WALL else (0.1 * rng.random() ** 2 + 0.004, 0.004)
     for smallest in np.geomspace(*wanted, ATTEMPTS if layout.walls else 0):
         wall = layout.walls[rng.integers(len(layout.walls))]
         gap = wall.distance(points) / wall_tolerance(depth)

@@ -20,6 +20,11 @@ FAILURE_CHANCES = {
     classes.PICTURE: 0.2,
 }
 SENSOR_SHARES = {"structured_light": 0.33, "active_stereo": 0.22, "time_of_flight": 0.45}
+MARGINS = np.array([0.16, 0.12, 0.12, 0.04])
+"""The widest blank strips that registration leaves left, right, above and below, in heights."""
+MULTIPATH_CHANCE = 0.25
+"""That light scattered by the glass makes a reflection read too near."""
+WIDE_FIELD_CHANCE = 0.5
 
 
 def random_reading(
@@ -28,16 +33,19 @@ def random_reading(
     """Return the depth. The `synthetic` pixels are perfect so far, and must not stay so."""
     depth, glass = frame.depth, frame.mask > 0
     if rng.random() < raw_share:
-        depth = measure(_random_sensor(rng), frame.rgb, depth, glass, rng)
+        kind = rng.choice(list(SENSOR_SHARES), p=list(SENSOR_SHARES.values()))
+        if kind == "time_of_flight":
+            depth = _time_of_flight(frame, rng)
+        else:
+            depth = measure(_varied(SENSORS[kind], rng), frame.rgb, depth, glass, rng)
         # Panes, screens, ceilings seen at a slant and some odd class of object fail as mirrors do.
         failing = rng.random(CLASSES) < 0.07
         failing[list(FAILURE_CHANCES)] = [rng.random() < p for p in FAILURE_CHANCES.values()]
         patches = smooth_noise(rng, depth.shape, 12) < rng.uniform(-0.5, 3)
         depth[failing.take(frame.labels, mode="clip") & patches] = 0
         if rng.random() < 0.3:
-            margin = int(rng.uniform(0.02, 0.12) * depth.shape[1])
-            depth[:, :margin] = 0
-            depth[: margin // 2] = 0
+            left, right, top, bottom = 1 + (rng.random(4) ** 2 * MARGINS * len(depth)).astype(int)
+            depth[:, :left] = depth[:, -right:] = depth[:top] = depth[-bottom:] = 0
     elif synthetic.any():
         reach = np.ones((rng.integers(2, 8),) * 2, np.uint8)
         rim = cv2.morphologyEx(synthetic.view(np.uint8), cv2.MORPH_GRADIENT, reach) > 0
@@ -49,8 +57,25 @@ def random_reading(
     return _misregistered(depth, rng)
 
 
-def _random_sensor(rng: Generator) -> Sensor:
-    sensor = SENSORS[rng.choice(list(SENSOR_SHARES), p=list(SENSOR_SHARES.values()))]
+def _time_of_flight(frame: Frame, rng: Generator) -> np.ndarray:
+    depth, glass, sensor = frame.depth, frame.mask > 0, _varied(SENSORS["time_of_flight"], rng)
+    if rng.random() < MULTIPATH_CHANCE:
+        surface = frame.true_depth()
+        depth = np.where(surface > 0, surface + rng.uniform(0.1, 0.8) * (depth - surface), depth)
+    if rng.random() < WIDE_FIELD_CHANCE:
+        sensor = replace(sensor, field=np.inf)
+    depth = measure(sensor, frame.rgb, depth, glass, rng)
+    # The return fades with distance and towards the corners, and is lost pixel by pixel.
+    off_axis = np.hypot(*frame.rays[..., :2].transpose(2, 0, 1))
+    fading = (off_axis / off_axis.max()) ** 2 * rng.uniform(0, 1.3) + depth * rng.uniform(0, 0.08)
+    # So it is along dark lines, which are the steps of frames, drawers and mouldings.
+    grey = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY)
+    lines = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, np.ones((4, 4), np.uint8))
+    fading += lines * rng.uniform(0, 0.02)
+    return np.where(fading + 0.1 * rng.standard_normal(depth.shape, np.float32) > 1, 0, depth)
+
+
+def _varied(sensor: Sensor, rng: Generator) -> Sensor:
     return replace(
         sensor,
         near=sensor.near * rng.uniform(0.5, 1.3),
