@@ -20,7 +20,7 @@ from mirror3d_training.data.batches import batches
 from mirror3d_training.data.folder import read_split
 from mirror3d_training.data.samples import Sample, Samples
 from mirror3d_training.fine_tuning import adopt, read_weights
-from mirror3d_training.networks import RealtimeNet
+from mirror3d_training.networks import RealtimeNet, create
 from mirror3d_training.recipe import Recipe
 from mirror3d_training.team import Team
 
@@ -51,7 +51,7 @@ def run(data):
 
 def test_the_export_matches_the_network_and_runs(run, tmp_path, shot):
     assert train("export", run / "checkpoint.pt", "-o", tmp_path / "m.pt") == 0
-    network = RealtimeNet(pretrained=False).eval()
+    network = RealtimeNet(pretrained=False, slim=True).eval()
     network.load_state_dict(checkpoint.load(run).network)
     inputs = torch.rand(1, 3, 192, 256), 4 * torch.rand(1, 1, 192, 256)
     with quiet_torchscript(), torch.no_grad():
@@ -176,10 +176,25 @@ def test_fine_tuning_starts_from_the_given_weights(data, run, tmp_path):
     torch.testing.assert_close(*weights)
 
 
+def test_a_full_network_is_slimmed_round_its_frozen_stem(data, tmp_path):
+    recipe = Recipe("realtime", 1, 1, 1e-3, False, 0)
+    full = create(recipe).state_dict()
+    checkpoint.write(tmp_path / "checkpoint.pt", checkpoint.Checkpoint(recipe, "old", 1, full, {}))
+    options = "--start-from", tmp_path, "--freeze-stem", "--workers", 0
+    assert train("fit", data, *QUICK, *options, "-o", tmp_path / "kept") == 0
+    assert train("fit", data, *QUICK, *options, "--slim", "-o", tmp_path / "slim") == 0
+    kept, slim = (checkpoint.load(tmp_path / name).network for name in ("kept", "slim"))
+    assert kept.keys() == full.keys()
+    assert sum(map(torch.numel, slim.values())) < 0.6 * sum(map(torch.numel, full.values()))
+    for name in ("stem.0.weight", "stem.1.running_mean", "stages.0.1.conv.weight"):
+        assert torch.equal(slim[name], full[name])
+    assert not torch.equal(slim["stages.1.0.conv.weight"], full["stages.1.0.conv.weight"])
+
+
 def test_the_built_in_model_unfolds_into_a_network_that_answers_the_same(data):
     samples = Samples(read_split(data, "train"), RealtimeNet.input_shape, seed=0)
-    network = RealtimeNet(pretrained=False)
-    adopt(network, read_weights("default"), samples)
+    start = read_weights("default")
+    adopt(network := create(start.recipe), start.recipe, start, samples)
     inputs = torch.utils.data.default_collate([samples[100]]).inputs()
     with quiet_torchscript(), torch.no_grad():
         built_in = torch.jit.load(defaults.MODEL)(*inputs)
@@ -215,6 +230,8 @@ def test_the_count_of_anchors_is_ablated_in_one_command(data, tmp_path, capsys):
         ("--start-from default --arch paper", "--arch realtime"),
         ("--start-from default --anchors 5", "has 10 anchors"),
         ("--start-from missing.pt", "missing.pt"),
+        ("--arch teacher --slim", "--slim does not apply"),
+        ("--freeze-stem", "give --start-from"),
         ("--learning-rate nan", "above 0"),
     ],
 )

@@ -46,7 +46,7 @@ def export(trained: Checkpoint, path: Path) -> None:
         else:
             # How many mirrors it finds depends on the frame, so it cannot be traced.
             module = torch.jit.script(network)
-        draft.write_bytes(_archived(module, {METADATA_FILE: json.dumps(metadata)}))
+        draft.write_bytes(_archived(module, metadata))
 
 
 def read_model(path: Path) -> Checkpoint:
@@ -108,8 +108,9 @@ def _with_matrix_products(network: nn.Module) -> nn.Module:
     return network
 
 
-def _archived(module: torch.jit.ScriptModule, extras: dict[str, str]) -> bytes:
+def _archived(module: torch.jit.ScriptModule, metadata: dict[str, Any]) -> bytes:
     """Leave out the debug records, which hold paths from the machine that exported the model."""
+    extras = {METADATA_FILE: json.dumps(metadata)}
     whole, kept = io.BytesIO(module.save_to_buffer(extras)), io.BytesIO()
     with ZipFile(whole) as source, ZipFile(kept, "w") as target:
         for entry in source.namelist():

@@ -12,7 +12,8 @@ from mirror3d_ros.core import defaults
 from mirror3d_training import checkpoint
 from mirror3d_training.checkpoint import Checkpoint
 from mirror3d_training.export import normed_convolutions, read_model
-from mirror3d_training.networks import Network, RealtimeNet, load_weights
+from mirror3d_training.networks import Network, RealtimeNet, create, load_weights
+from mirror3d_training.recipe import Recipe
 
 CALIBRATION_SAMPLES = 48
 
@@ -26,8 +27,11 @@ def read_weights(source: str) -> Checkpoint:
     return checkpoint.load(path) if is_run else read_model(path)
 
 
-def adopt(network: Network, start: Checkpoint, samples: Dataset) -> None:
-    if isinstance(network, RealtimeNet) and start.is_model:
+def adopt(network: Network, recipe: Recipe, start: Checkpoint, samples: Dataset) -> None:
+    if recipe.slim and not start.recipe.slim:
+        adopt(full := create(start.recipe), start.recipe, start, samples)
+        network.load_state_dict(full.state_dict(), strict=False)
+    elif isinstance(network, RealtimeNet) and start.is_model:
         batch = default_collate([samples[index] for index in range(CALIBRATION_SAMPLES)])
         _unfold(network, start.network, batch.inputs())
     else:

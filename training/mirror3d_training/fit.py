@@ -2,7 +2,7 @@
 
 import time
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mirror3d_ros.errors import InputError, ModelError
@@ -46,6 +46,8 @@ def fit(course: Course, run: Path, team: Team, conduct: Conduct) -> None:
     done = earlier.step if earlier else 0
     if done == recipe.steps:
         return
+    if earlier:
+        course = replace(course, recipe=(recipe := earlier.recipe))
     learner = Learner(course, earlier, team, conduct.precision)
     stream = batches(learner.samples, recipe, done, conduct.workers, team, learner.ask_teacher)
     save_at = time.monotonic() + CHECKPOINT_SECONDS
@@ -80,5 +82,6 @@ def _earlier(course: Course, run: Path) -> Checkpoint | None:
 
 def _differences(earlier: Checkpoint, course: Course) -> list[str]:
     stored, wanted = earlier.recipe.settings(), course.recipe.settings()
+    del stored["slim"]  # A run keeps the layers of the release that began it.
     settings = [f"{name}={value}" for name, value in stored.items() if wanted.get(name) != value]
     return settings + ["other frames"] * (earlier.frames != digest(course.records))

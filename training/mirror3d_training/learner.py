@@ -54,12 +54,14 @@ class Learner:
             self.network.load_state_dict(earlier.network)
             self._distillation.load_state_dict(earlier.distillation)
         elif course.start:
-            adopt(self.network, course.start, self.samples)
+            adopt(self.network, recipe, course.start, self.samples)
         else:
             anchors = cluster_normals(course.records, recipe.anchors, recipe.seed)
             self.network.normal_head.anchors.copy_(anchors)
 
         self.network.train(not recipe.fixed_norms)
+        if recipe.frozen_stem and isinstance(self.network, RealtimeNet):
+            self.network.freeze_stem()
         losses = _Losses(self.network, self._distillation)
         losses.to(team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._losses: Any = DistributedDataParallel(losses) if team.size > 1 else losses

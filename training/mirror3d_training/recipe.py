@@ -39,6 +39,9 @@ class Recipe:
     all_frames: bool = False
     fixed_norms: bool = False
     """Whether batch norms keep their statistics. New ones would undo much of a model's skill."""
+    slim: bool = False
+    """Whether `realtime` has fewer blocks and a separable decoder, as it has since format 4."""
+    frozen_stem: bool = False
 
     def settings(self) -> dict[str, Any]:
         """Return every field by name, with the variant's own in its place."""

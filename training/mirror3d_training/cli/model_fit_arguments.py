@@ -50,6 +50,16 @@ def add_input_size(parser: Any) -> None:
 def _add_realtime_options(group: Any) -> None:
     group.add_argument("--teacher", type=Path, metavar="RUN", help="distil this teacher's run")
     group.add_argument(
+        "--slim",
+        action="store_true",
+        help="give an older `realtime` network, from --start-from, today's fewer layers",
+    )
+    group.add_argument(
+        "--freeze-stem",
+        action="store_true",
+        help="keep the first layers of --start-from as they are, which makes steps faster",
+    )
+    group.add_argument(
         "--reuse",
         type=count,
         help="how often each batch is shown; about 6 keeps a GPU busy (default: 1)",

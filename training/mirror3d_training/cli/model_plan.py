@@ -24,7 +24,12 @@ PAPER_OPTIONS = {
     "planercnn": "--planercnn",
     "all_frames": "--all-frames",
 }
-REALTIME_OPTIONS = {"teacher": "--teacher", "reuse": "--reuse", "without": "--without"}
+REALTIME_OPTIONS = {
+    "teacher": "--teacher",
+    "reuse": "--reuse",
+    "without": "--without",
+    "freeze_stem": "--freeze-stem",
+}
 
 
 def plan(args: argparse.Namespace, anchors: int | None) -> tuple[Course, Conduct]:
@@ -62,11 +67,18 @@ def _recipe(
     for name, option in (REALTIME_OPTIONS if arch == "paper" else PAPER_OPTIONS).items():
         if getattr(args, name):
             raise InputError(f"{option} does not apply to `--arch {arch}`")
+    if args.freeze_stem and not start:
+        raise InputError("--freeze-stem needs trained layers to keep: give --start-from")
+    if args.slim and arch != "realtime":
+        raise InputError(f"--slim does not apply to `--arch {arch}`")
     if args.learning_rate is not None and not 0 < args.learning_rate < math.inf:
         raise InputError("--learning-rate must be above 0")
 
     steps, batch_size, learning_rate = PAPER if arch == "paper" else REALTIME
-    if start and start.is_model:
+    slim = arch == "realtime" and (args.slim or not start or start.recipe.slim)
+    # A network that has just lost layers needs a whole run, and new statistics.
+    intact = start if start and start.recipe.slim == slim else None
+    if intact and intact.is_model:
         steps, learning_rate = TUNING_STEPS, min(learning_rate, TUNING_RATE)
     return Recipe(
         arch,
@@ -82,7 +94,9 @@ def _recipe(
         anchors or (start.recipe.anchors if start else ANCHORS),
         _variant(args, start.recipe.variant if start else None) if arch == "paper" else None,
         args.all_frames,
-        bool(start and arch != "paper" and (start.is_model or start.recipe.fixed_norms)),
+        bool(intact and arch != "paper" and (intact.is_model or intact.recipe.fixed_norms)),
+        slim,
+        args.freeze_stem,
     )
 
 

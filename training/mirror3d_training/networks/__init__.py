@@ -13,9 +13,10 @@ Network = RealtimeNet | PaperNet
 
 def create(recipe: Recipe, download: bool = False) -> Network:
     """Return an untrained network. `download` fetches its backbone's pretrained weights."""
+    if recipe.arch == "teacher":
+        return TeacherNet(download, recipe.anchors)
     if not recipe.variant:
-        architecture = {"realtime": RealtimeNet, "teacher": TeacherNet}[recipe.arch]
-        return architecture(download, recipe.anchors)
+        return RealtimeNet(download, recipe.anchors, recipe.slim)
     network = PaperNet(recipe.variant, download, recipe.anchors)
     if recipe.pretrained:
         network.pyramid.keep_basics()

@@ -13,7 +13,7 @@ TYPICAL_FOCAL = 0.9
 
 def logarithm(depth: Tensor) -> tuple[Tensor, Tensor]:
     """Return log depth and 1 where there is a reading, and 0 for both in a hole."""
-    valid = (depth > 0).to(depth.dtype)
+    valid = depth.sign()
     return depth.clamp(0.1, 20.0).log() * valid, valid
 
 
@@ -42,7 +42,7 @@ class ShapeCues(nn.Module):
 
     def forward(self, log_depth: Tensor, valid: Tensor) -> Tensor:
         sums = F.avg_pool2d(torch.cat([log_depth, valid], dim=1), SHAPE_STRIDE)
-        log_depth, valid = _mean(sums), (sums[:, 1:] > 0).to(sums.dtype)
+        log_depth, valid = _mean(sums), sums[:, 1:].sign()
         around = F.interpolate(
             _mean(F.avg_pool2d(F.avg_pool2d(sums, 4), 7, 1, 3)), scale_factor=4.0, mode="bilinear"
         )

@@ -45,5 +45,5 @@ class TeacherNet(RealtimeNet):
         )
         seen = torch.cat(blocks, dim=1).contiguous(memory_format=torch.channels_last)
         additions = {int(stage): adapt(seen) for stage, adapt in self.adapters.items()}
-        decoded = self.convolved(*self.cues(colour, depth), additions)
+        decoded = self.decode_with(colour, depth, additions)
         return decoded._replace(meaning=F.avg_pool2d(blocks[-1], 2))
