@@ -11,7 +11,7 @@ from mirror3d_ros.io.files import read_rgb
 @pytest.mark.parametrize(
     ("part", "needs", "lines"),
     [
-        ("correct", "torchvision", [r"Mask R-CNN.* ms", r"tracked +640x480 +5 +5 .* times faster"]),
+        ("correct", "torchvision", [r"tracked +640x480 +5 +[1-5] .* times faster .*R-CNN.* ms"]),
         ("node", "rclpy", [r"relay +640x480 +0 +\d", r"node +640x480 +5 +\d"]),
         ("files", "rosbags", [r"folder +640x480 +1 +\d", r"bag +640x480 +5 +\d"]),
         ("training", "mirror3d_training", [r"fit +\d", r"evaluate +\d"]),

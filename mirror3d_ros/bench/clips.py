@@ -18,9 +18,14 @@ Pair = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class Clip:
-    label: str
+    mirrors: int
     camera: Camera
     pairs: list[Pair]
+
+    @property
+    def label(self) -> str:
+        height, width = self.pairs[0][1].shape
+        return f"{f'{width}x{height}':>10}{self.mirrors:8}"
 
     def looped(self, count: int) -> list[Pair]:
         there_and_back = self.pairs + self.pairs[::-1]
@@ -37,7 +42,7 @@ def clip(width: int, mirrors: int) -> Clip:
         )
         for shot in shots((size[1] * 640 // width, 640), mirrors)
     ]
-    return Clip(f"{f'{size[0]}x{size[1]}':>10}{mirrors:8}", camera_for(size[::-1]), pairs)
+    return Clip(mirrors, camera_for(size[::-1]), pairs)
 
 
 def clips(widths: list[int]) -> Iterator[Clip]:

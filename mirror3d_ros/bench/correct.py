@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -13,7 +14,7 @@ from mirror3d_ros.bench.clips import Clip, clip, clips
 from mirror3d_ros.bench.timing import seconds_of
 from mirror3d_ros.simulation.drives import RATE
 
-REPEATS_PER_PAPER_RUN = 20
+REPEATS_PER_PAPER_RUN = 25
 WARM_UP = 5
 
 
@@ -21,37 +22,45 @@ def run(args: argparse.Namespace) -> None:
     corrector = partial(Corrector, args.model, args.device, precision=args.precision)
     device = corrector().device
     print(f"Median milliseconds on {device}, with {torch.get_num_threads()} threads.\n")
-    paper = _time_paper_network(device, max(1, args.repeats // REPEATS_PER_PAPER_RUN))
-    print(f"Mask R-CNN forward pass at 640x480: {1000 * paper:.1f} ms\n")
+    if device != "cpu":
+        _compare_with_cpu(corrector(), Corrector(args.model, "cpu"))
+    paper = _paper_network(device)
     print(f"{'Corrector.correct':18}{'size':>10} mirrors   found network  planes    fill   whole")
     for each in clips(args.sizes):
         for mode in ("alone", "tracked"):
-            found, *seconds = _time(corrector(), each, mode, args.repeats)
+            comparable = each.pairs[0][1].shape[1] == 640
+            found, *seconds, baseline = _time(
+                corrector(), each, mode, args.repeats, paper if comparable else lambda: None
+            )
             line = f"{mode:18}{each.label}{found:8.0f}" + "".join(
                 f"{1000 * s:8.1f}" for s in seconds
             )
-            comparable = each.pairs[0][1].shape[1] == 640
-            print(line + (f"  {paper / seconds[-1]:.0f} times faster" if comparable else ""))
-    if device != "cpu":
-        _compare_with_cpu(corrector(), Corrector(args.model, "cpu", precision="float32"))
+            ratio = f"  {baseline / seconds[-1]:.0f} times faster than Mask R-CNN's"
+            print(f"{line}{ratio} {1000 * baseline:.1f} ms" if comparable else line, flush=True)
     print()
 
 
-def _time(corrector: Corrector, clip: Clip, mode: str, repeats: int) -> np.ndarray:
-    """Return the medians of the mirrors found, each stage's seconds, and the whole call's."""
-    rows = []
+def _time(
+    corrector: Corrector, clip: Clip, mode: str, repeats: int, baseline: Callable[[], object]
+) -> list[float]:
+    """Return medians: of the mirrors found, and the seconds of stages, calls and the baseline.
+
+    The baseline runs in between, so that a machine whose speed drifts treats both alike.
+    """
+    rows, baselines = [], []
     for index, (rgb, depth) in enumerate(clip.looped(WARM_UP + repeats)):
+        if index % REPEATS_PER_PAPER_RUN == 0:
+            baselines.append(seconds_of(baseline))
         start = time.perf_counter()
         result = corrector.correct(
             rgb, depth, clip.camera, index / RATE if mode == "tracked" else None
         )
         rows.append([len(result.mirrors), *result.seconds.values(), time.perf_counter() - start])
-    return np.median(rows[WARM_UP:], axis=0)
+    return [*np.median(rows[WARM_UP:], axis=0), np.median(baselines)]
 
 
-@torch.inference_mode()
-def _time_paper_network(device: str, repeats: int) -> float:
-    """Time it at its cheapest: not enlarged to 800 pixels, and with no detection to mask."""
+def _paper_network(device: str) -> Callable[[], object]:
+    """Return it at its cheapest: not enlarged to 800 pixels, and with no detection to mask."""
     torch.manual_seed(0)
     network = maskrcnn_resnet50_fpn(
         weights=None,
@@ -63,8 +72,9 @@ def _time_paper_network(device: str, repeats: int) -> float:
     )
     network.eval().to(device)
     image = torch.from_numpy(clip(640, 1).pairs[0][0]).to(device).permute(2, 0, 1) / 255
-    times = [seconds_of(lambda: network([image])[0]["scores"].cpu()) for _ in range(1 + repeats)]
-    return float(np.median(times[1:]))
+    forward = torch.inference_mode()(lambda: network([image])[0]["scores"].cpu())
+    forward()
+    return forward
 
 
 def _compare_with_cpu(corrector: Corrector, reference: Corrector) -> None:
@@ -72,5 +82,6 @@ def _compare_with_cpu(corrector: Corrector, reference: Corrector) -> None:
     for pair in frames.pairs:
         ours, theirs = (each.correct(*pair, frames.camera) for each in (corrector, reference))
         shares.append(np.mean(np.abs(ours.depth.astype(int) - theirs.depth) <= 10))
-    print(f"\nWithin 1 cm of the CPU's result: {min(shares):.2%} of pixels in the worst frame.")
-    print(f"GPU memory held by torch, with Mask R-CNN's: {torch.cuda.memory_reserved() >> 20} MiB.")
+    print(f"Within 1 cm of the CPU's result: {min(shares):.2%} of pixels in the worst frame.")
+    held = torch.cuda.max_memory_reserved(corrector.device) >> 20
+    print(f"GPU memory: {held} MiB, and the CUDA context.\n")

@@ -17,7 +17,7 @@ def run(args: argparse.Namespace) -> None:
     print(f"{f'At {RATE} Hz':18}{'size':>10} mirrors delivered median, ms  99%, ms start, s")
     for clip in clips(args.sizes):
         for name, command in commands.items():
-            if name == "relay" and not clip.label.endswith("0"):
+            if name == "relay" and clip.mirrors:
                 continue
             pairs = clip.looped(3 * args.repeats)
             start, sent = replay(pairs, clip.camera, RATE, command, topics=("depth/image",))
