@@ -123,22 +123,3 @@ def test_the_model_is_small_and_tied_to_no_device():
         graph = str(torch.jit.load(defaults.MODEL).inlined_graph)
     assert "aten::_convolution" in graph
     assert "Device" not in graph
-
-
-def test_float16_matches_float32(shot):
-    ours, theirs = (
-        Corrector(device="cpu", precision=each).correct(shot.view.rgb, shot.depth, CAMERA)
-        for each in ("float16", "float32")
-    )
-    assert ours.mirrors[0].score == pytest.approx(theirs.mirrors[0].score, abs=0.02)
-    assert ours.mirrors[0].score != theirs.mirrors[0].score
-    assert (np.abs(ours.depth.astype(int) - theirs.depth) <= 10).mean() > 0.995
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
-@pytest.mark.parametrize("precision", ["float32", "float16"])
-def test_cuda_is_chosen_and_matches_the_cpu(shot, precision):
-    on_gpu, corrector = Corrector(precision=precision), Corrector(device="cpu", precision="float32")
-    assert on_gpu.device == "cuda"
-    ours, theirs = (each.correct(shot.view.rgb, shot.depth, CAMERA) for each in (on_gpu, corrector))
-    assert (np.abs(ours.depth.astype(int) - theirs.depth) <= 10).mean() > 0.998

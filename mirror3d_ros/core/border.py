@@ -97,17 +97,25 @@ def _guesses(border: np.ndarray, prior: np.ndarray) -> np.ndarray:
 
 def _errors(planes: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Return how many tolerances each point lies behind each plane."""
-    return (planes @ points.T - 1) * (points[:, 2] / tolerance(points[:, 2]))
+    scale = points[:, 2] / tolerance(points[:, 2])
+    errors = planes @ (points.T * scale)
+    errors -= scale
+    return errors
+
+
+def _counts(flags: np.ndarray) -> np.ndarray:
+    return flags.sum(1, np.int16)  # Several times faster than NumPy's default width.
 
 
 def _merit(
     planes: np.ndarray, border: np.ndarray, inside: np.ndarray, prior: np.ndarray
 ) -> np.ndarray:
     errors = _errors(planes, border)
-    on_plane = 1 - np.minimum(errors * errors, 2) / 2
     # Things in front of the border merely hide it, but a border behind the glass needs explaining.
-    agreement = (on_plane - np.float32(BEHIND_WEIGHT) * (errors > 2)).sum(1) / len(border)
+    behind = _counts(errors > 2)
+    misfit = np.square(errors, out=errors).clip(0, 2, out=errors) @ np.ones(len(border), "f") / 2
+    agreement = 1 - (misfit + BEHIND_WEIGHT * behind) / len(border)
     # A reflection never lies in front of its mirror.
-    in_front = (_errors(planes, inside) < -2).sum(1) / max(len(inside), FEWEST_POINTS)
+    in_front = _counts(_errors(planes, inside) < -2) / max(len(inside), FEWEST_POINTS)
     disagreement = 1 + planes @ prior / lengths(planes)
     return agreement - FRONT_WEIGHT * in_front - PRIOR_WEIGHT * disagreement

@@ -9,7 +9,8 @@ import numpy as np
 
 from mirror3d_ros.core import defaults
 from mirror3d_ros.core.camera import Camera
-from mirror3d_ros.core.fill import fill
+from mirror3d_ros.core.canvas import canvas_for
+from mirror3d_ros.core.fill import filled
 from mirror3d_ros.core.frame import Grid, check_frame
 from mirror3d_ros.core.motion import checked_pose
 from mirror3d_ros.core.network import Network, Prediction
@@ -55,7 +56,7 @@ class Corrector:
         self.min_score, self.detect = min_score, detect
         self._upright, self._method, self._border_width = Upright(rotation), method, border_width
         self._network = Network(Path(model or defaults.MODEL).expanduser(), str(device), precision)
-        self._tracker = Tracker()
+        self._tracker, self._canvas = Tracker(), canvas_for(self._network.device)
 
     @property
     def device(self) -> str:
@@ -95,7 +96,7 @@ class Corrector:
             )
         placed = perf_counter()
 
-        result = self._upright.undone(_filled(depth, grid, sightings))
+        result = self._upright.undone(filled(depth, grid, sightings, self._canvas))
         seconds = predicted - start, placed - predicted, perf_counter() - placed
         result.seconds.update(zip(STAGES, seconds, strict=True))
         return result
@@ -115,15 +116,3 @@ class Corrector:
         if self._method == "paper":
             return list(paper_sightings(grid, regions, self._border_width))
         return list(weighed_sightings(grid, regions, self.min_score))
-
-
-def _filled(depth: np.ndarray, grid: Grid, sightings: Iterable[Sighting]) -> Result:
-    corrected, mask, mirrors = depth.copy(), np.zeros(depth.shape, np.uint8), list[Mirror]()
-    for seen in sightings:
-        plane, label = seen.plane, len(mirrors) + 1
-        outline = fill(corrected, mask, label, grid, seen.window, seen.glass, plane)
-        if outline is not None:
-            mirrors.append(
-                seen.known or Mirror(label, seen.score, plane.normal, plane.offset, outline)
-            )
-    return Result(corrected, mask, mirrors)

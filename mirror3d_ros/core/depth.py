@@ -1,33 +1,40 @@
 """Depth units and validity (REP 117 and 118): uint16 millimetres or float32 metres."""
 
+from types import ModuleType
+from typing import Any, TypeVar
+
 import numpy as np
 
 MILLIMETRES = np.float32(1000)
-TOO_NEAR = np.float32(0.01)
+TOO_NEAR = 0.01
 """Stands in for -Inf, so that it counts as something in front of every plane."""
 FARTHEST = 65.0
 
+Image = TypeVar("Image", bound=Any)
+"""A NumPy array or a tensor. Where it matters, `xp` is the library that it belongs to."""
 
-def to_metres(depth: np.ndarray) -> np.ndarray:
+
+def to_metres(depth: Image, xp: ModuleType = np) -> Image:
     """Return finite float32 metres, with 0 wherever there is no reading."""
-    if depth.dtype == np.uint16:
+    if depth.dtype != xp.float32:
         return depth / MILLIMETRES
-    metres = np.where((depth > 0) & (depth < np.inf), np.minimum(depth, FARTHEST), np.float32(0))
-    metres[depth == -np.inf] = TOO_NEAR
-    return metres
+    metres = xp.where((depth > 0) & (depth < np.inf), depth.clip(max=FARTHEST), 0)
+    return xp.where(depth == -np.inf, TOO_NEAR, metres)
 
 
-def from_metres(metres: np.ndarray, dtype: np.dtype) -> np.ndarray:
+def from_metres(metres: Image, dtype: Any, xp: ModuleType = np) -> Image:
     """Convert distances up to `FARTHEST`."""
-    return np.rint(metres * MILLIMETRES).astype(dtype) if dtype == np.uint16 else metres
+    return (
+        metres if dtype == xp.float32 else xp.asarray((metres * MILLIMETRES).round(), dtype=dtype)
+    )
 
 
-def tolerance(metres: np.ndarray) -> np.ndarray:
+def tolerance(metres: Image) -> Image:
     """Return how far noise and a mirror's frame may put a reading off the mirror's plane."""
-    return 0.02 + 0.012 * metres
+    return metres * 0.012 + 0.02
 
 
-def sides(metres: np.ndarray, surface: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def sides(metres: Image, surface: Image) -> tuple[Image, Image]:
     """Return the readings that lie clearly behind the depths `surface`, and clearly in front."""
     margin = 2 * tolerance(metres)
     return metres - margin > surface, (metres > 0) & (metres + margin < surface)

@@ -24,7 +24,7 @@ SAMPLED_POINTS = 256
 def credibility(grid: Grid, region: Region, fit: Fit, folded: Folded, glass: np.ndarray) -> float:
     """Return 1 if nothing speaks against the mirror, down to 0 if it cannot be one."""
     # Depth without a single hole has been inpainted, and its reflections are partly invented.
-    contradiction = 0 if grid.metres.all() else folded.contradiction()
+    contradiction = 0 if grid.measured.all() else folded.contradiction()
     return float(
         np.interp(fit.support, *SUPPORT_CURVE)
         * np.interp(contradiction, *CONTRADICTION_CURVE)

@@ -1,69 +1,56 @@
-"""Writes a mirror into the full-size depth and mask."""
+"""Writes a frame's mirrors into the full-size depth and mask."""
 
 import cv2
 import numpy as np
 
-from mirror3d_ros.core.depth import from_metres, sides, to_metres
+from mirror3d_ros.core.canvas import RIM, Canvas
 from mirror3d_ros.core.frame import Grid, Window
-from mirror3d_ros.core.pixels import grown
-from mirror3d_ros.core.plane import Plane
-
-FARTHEST_GLASS = 20.0
-"""Metres. Farther along a plane, a ray only grazes it."""
-RIM = 2
-"""Grid pixels by which the mirror may reach past the mask."""
-OUTLINE_SLACK = 0.004
+from mirror3d_ros.core.pixels import hull
+from mirror3d_ros.core.result import Mirror, Result
+from mirror3d_ros.core.sightings import Sighting
 
 
-def fill(
-    depth: np.ndarray,
-    mask: np.ndarray,
-    label: int,
-    grid: Grid,
-    window: Window,
-    glass: np.ndarray,
-    plane: Plane,
-) -> np.ndarray | None:
-    """Move the glass onto its plane, in place. Return its outline, or None if it has no area."""
-    area, pixels = _enlarged(glass, window, grid.stride, depth.shape)
-    rays = grid.camera.rays(depth.shape)[area]
-    surface, metres = plane.depth_along(rays), to_metres(depth[area])
-    holes, (behind, in_front) = metres == 0, sides(metres, surface)
-    # Even a rim of one pixel would put a ghost in the map, so creep out to the step in depth.
-    for _ in range(RIM * grid.stride):
-        if not (rim := (grown(pixels, 1) & behind) > pixels).any():
-            break
-        pixels |= rim
-    pixels &= ~in_front & (mask[area] == 0) & (surface < FARTHEST_GLASS)
-    corners = hull(pixels)
-    if len(corners) < 3:
-        return None
-    filled = from_metres(np.minimum(surface, FARTHEST_GLASS), depth.dtype)
-    np.copyto(depth[area], filled, where=pixels & (holes | (filled < depth[area])))
-    np.copyto(mask[area], label, where=pixels)
-    columns, rows = corners.T
-    return rays[rows, columns] * surface[rows, columns, None]
+def filled(depth: np.ndarray, grid: Grid, sightings: list[Sighting], canvas: Canvas) -> Result:
+    """Move each mirror's glass onto its plane. Where two overlap, the first keeps the pixel."""
+    if not sightings:
+        return Result(depth.copy(), np.zeros(depth.shape, np.uint8), [])
+    canvas.begin(depth, grid.camera)
+    areas = []
+    for label, seen in enumerate(sightings, 1):
+        area, glass = _enlarged(seen, grid, depth.shape)
+        canvas.paint(label, area, glass, seen.plane)
+        areas.append(area)
+    corrected, mask = canvas.finish()
+
+    mirrors = list[Mirror]()
+    for label, (seen, area) in enumerate(zip(sightings, areas, strict=True), 1):
+        glass, plane = mask[area] == label, seen.plane
+        columns, rows = hull(glass).T
+        if len(rows) < 3:  # It has no area left.
+            corrected[area][glass], mask[area][glass] = depth[area][glass], 0
+            continue
+        rays = grid.camera.rays(depth.shape)[area][rows, columns]
+        outline = rays * plane.depth_along(rays)[:, None]
+        mirrors.append(
+            seen.known or Mirror(len(mirrors) + 1, seen.score, plane.normal, plane.offset, outline)
+        )
+        if label != len(mirrors):
+            mask[area][glass] = len(mirrors)
+    return Result(corrected, mask, mirrors)
 
 
-def _enlarged(
-    glass: np.ndarray, window: Window, stride: int, shape: tuple[int, ...]
-) -> tuple[Window, np.ndarray]:
-    """Return the part of the full image that the glass spans, and its pixels there."""
-    left, top, width, height = cv2.boundingRect(glass.view(np.uint8))
+def _enlarged(seen: Sighting, grid: Grid, shape: tuple[int, ...]) -> tuple[Window, np.ndarray]:
+    """Return the part of the full image that the glass and its rim span, and its pixels there."""
+    whole, stride = np.zeros(grid.metres.shape, np.uint8), grid.stride
+    whole[seen.window] = seen.glass
+    left, top, width, height = cv2.boundingRect(whole)
     right, bottom = left + width + RIM, top + height + RIM
     left, top = max(left - RIM, 0), max(top - RIM, 0)
-    tight = glass[top : bottom + 1, left : right + 1].view(np.uint8) * 255
-    smooth = cv2.resize(tight, None, fx=stride, fy=stride, interpolation=cv2.INTER_LINEAR)
-    row, column = (window[0].start + top) * stride, (window[1].start + left) * stride
-    pixels = smooth[: shape[0] - row, : shape[1] - column] > 127
-    return (slice(row, row + pixels.shape[0]), slice(column, column + pixels.shape[1])), pixels
-
-
-def hull(pixels: np.ndarray) -> np.ndarray:
-    contours, _ = cv2.findContours(
-        pixels.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    # The grid may stop short of the image's last pixels, which the rim can reach.
+    tight = cv2.copyMakeBorder(
+        whole[top:bottom, left:right] * 255, 0, 1, 0, 1, cv2.BORDER_REPLICATE
     )
-    if not contours:
-        return np.empty((0, 2), int)
-    hull = cv2.convexHull(np.vstack(contours))
-    return cv2.approxPolyDP(hull, OUTLINE_SLACK * cv2.arcLength(hull, True), True)[:, 0]
+    smooth = cv2.resize(tight, None, fx=stride, fy=stride, interpolation=cv2.INTER_LINEAR)
+    row, column = top * stride, left * stride
+    glass = smooth[: shape[0] - row, : shape[1] - column] > 127
+    return (slice(row, row + glass.shape[0]), slice(column, column + glass.shape[1])), glass

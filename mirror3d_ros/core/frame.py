@@ -40,6 +40,10 @@ class Grid:
         return cls(rgb, metres, rays, camera, stride)
 
     @cached_property
+    def measured(self) -> np.ndarray:
+        return self.metres > 0
+
+    @cached_property
     def rgb(self) -> np.ndarray:
         return cv2.resize(self.colour, self.metres.shape[::-1])
 
@@ -81,7 +85,7 @@ class Grid:
 
     def points(self, window: Window, pixels: np.ndarray, most: int) -> np.ndarray:
         """Return an even sample of the measured points among the window's chosen pixels."""
-        chosen = (pixels & (self.metres[window] > 0)).ravel().nonzero()[0]
+        chosen = (pixels & self.measured[window]).ravel().nonzero()[0]
         if len(chosen) > most:
             chosen = chosen[np.arange(most) * (len(chosen) - 1) // (most - 1)]
         rows, columns = np.divmod(chosen, pixels.shape[1])

@@ -17,6 +17,9 @@ def visible_glass(grid: Grid, region: Region, plane: Plane) -> np.ndarray:
     """Return the pixels of the region's window that show the mirror's surface."""
     window = region.window
     behind, in_front = sides(grid.metres[window], plane.depth_along(grid.rays[window]))
-    reachable = region.pixels | (behind & (region.probability > POSSIBLE))
-    glass = reached(region.pixels, reachable) & ~in_front
+    glass = extended(region.pixels, region.probability, behind) & ~in_front
     return glass & ~obstacle_holes(grid, window, glass, in_front)
+
+
+def extended(pixels: np.ndarray, probability: np.ndarray, behind: np.ndarray) -> np.ndarray:
+    return reached(pixels, pixels | (behind & (probability > POSSIBLE)))

@@ -42,7 +42,8 @@ def checked_metadata(path: Path) -> Any:
         return json.loads(archive.read(f"{folder}/extra/{METADATA_FILE}"))
 
 
-def load_model(path: Path, device: torch.device) -> Model:
+def load_model(path: Path, device: torch.device, half: bool) -> Model:
+    """With `half`, the filters are rounded to float16 once, which spares autocast that work."""
     if not path.is_file():
         raise ModelError(f"the model {path} does not exist")
     try:
@@ -53,7 +54,11 @@ def load_model(path: Path, device: torch.device) -> Model:
             import_module("torchvision")  # Registers Mask R-CNN's operators.
         shape = int(metadata["input_height"]), int(metadata["input_width"])
         with quiet_torchscript():
-            module = torch.jit.freeze(torch.jit.load(path, map_location=device).eval())
+            module = torch.jit.load(path, map_location=device).eval()
+            for weight in module.parameters():
+                if half and weight.ndim > 1:
+                    weight.data = weight.data.half()
+            module = torch.jit.freeze(module)
         return Model(module, shape, bool(metadata.get("fixed_shapes")))
     except ImportError as error:
         raise ModelError(f"the model {path} needs torchvision: pip install torchvision") from error

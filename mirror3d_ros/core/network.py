@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
+from torch import Tensor
+from torch.nn import functional as F
 
 from mirror3d_ros.core.cuda_graph import WARM_UP_CALLS, Replayed
 from mirror3d_ros.core.depth import to_metres
+from mirror3d_ros.core.device import choose_device, downloaded, unsigned, uploaded
 from mirror3d_ros.core.model_file import load_model
-from mirror3d_ros.errors import InputError, ModelError
+from mirror3d_ros.errors import ModelError
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +34,12 @@ class Prediction:
 class Network:
     def __init__(self, path: Path, device: str, precision: str) -> None:
         self.path, self.device = path, choose_device(device)
-        model = load_model(path, self.device)
+        half = precision == "float16"
+        model = load_model(path, self.device, half)
         self._module, self.input_shape = model.module, model.input_shape
         self._arithmetic = (
             torch.autocast(self.device.type, torch.float16, cache_enabled=False)
-            if precision == "float16"
+            if half
             else nullcontext()
         )
         self._run = Replayed(self._forward, self.device) if model.fixed_shapes else self._forward
@@ -46,13 +50,9 @@ class Network:
 
     @torch.inference_mode()
     def predict(self, rgb: np.ndarray, depth: np.ndarray) -> list[Prediction]:
-        height, width = self.input_shape
-        # Halving by area is OpenCV's fast case, and averages enough to stop aliasing.
-        rgb = cv2.resize(rgb, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR)
-        rgb = cv2.resize(rgb, (width, height), interpolation=cv2.INTER_AREA)
-        metres = to_metres(cv2.resize(depth, (width, height), None, 0, 0, cv2.INTER_NEAREST_EXACT))
+        inputs = self._shrunk(uploaded(rgb, self.device), uploaded(depth, self.device))
         try:
-            masks, scores, normals = self._exchange(rgb, metres)
+            masks, scores, normals = downloaded(self._run(*inputs), self.device)
             if (masks.ndim, scores.ndim, normals.ndim) != (3, 1, 4) or normals.shape[1] != 3:
                 raise ValueError("its outputs are not masks, scores and normals")
             if not np.isfinite(masks.sum() + scores.sum() + normals.sum()):
@@ -63,29 +63,26 @@ class Network:
             cause = str(error).strip().splitlines()[-1]
             raise ModelError(f"the model {self.path} failed on {self.device}: {cause}") from error
 
-    def _exchange(self, *arrays: np.ndarray) -> list[np.ndarray]:
-        """Run the network. With a GPU, copy through pinned memory and wait for it only once."""
-        on_gpu, inputs = self.device.type == "cuda", map(torch.from_numpy, arrays)
-        outputs = self._run(*(each.pin_memory() if on_gpu else each for each in inputs))
-        outputs = [each.float().to("cpu", non_blocking=True) for each in outputs]
-        if on_gpu:
-            torch.cuda.current_stream(self.device).synchronize()
-        return [each.numpy() for each in outputs]
+    def _shrunk(self, rgb: Tensor, depth: Tensor) -> tuple[Tensor, Tensor]:
+        # A CPU resizes bytes fastest, and CUDA not at all.
+        colour = (rgb.float() if rgb.is_cuda else rgb)[None].permute(0, 3, 1, 2)
+        colour = F.interpolate(colour, self.input_shape, mode="bilinear", antialias=True)
+        depth = depth.take(_nearest_pixels(depth.shape, self.input_shape, self.device))
+        return colour, to_metres(unsigned(depth), torch)[None, None]
 
-    def _forward(self, rgb: torch.Tensor, metres: torch.Tensor) -> Sequence[torch.Tensor]:
-        colour = rgb.to(self.device)[None].permute(0, 3, 1, 2) / 255
+    def _forward(self, colour: Tensor, metres: Tensor) -> list[Tensor]:
         with self._arithmetic:
-            return self._module(colour, metres.to(self.device)[None, None])
+            return [each.float() for each in self._module(colour / 255, metres)]
 
 
-def choose_device(name: str) -> torch.device:
-    gpus = [
-        f"cuda:{index}" for index in range(torch.cuda.device_count() * torch.cuda.is_available())
-    ]
-    choices = ["auto", "cpu", *(["cuda", *gpus] if gpus else [])]
-    if name not in choices:
-        raise InputError(f"device {name!r} is not available: choose from {', '.join(choices)}")
-    return torch.device(("cuda" if gpus else "cpu") if name == "auto" else name)
+@lru_cache(maxsize=8)
+def _nearest_pixels(old: Sequence[int], new: Sequence[int], device: torch.device) -> Tensor:
+    """Return the flat indices that resize an image without mixing its values."""
+    rows, columns = (
+        (2 * torch.arange(count) + 1) * side // (2 * count)
+        for side, count in zip(old, new, strict=True)
+    )
+    return (rows[:, None] * old[1] + columns).to(device)
 
 
 def _keep_buffers_mapped() -> None:

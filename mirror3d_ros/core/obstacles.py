@@ -36,7 +36,7 @@ def obstacle_holes(
     Such a hole keeps its colour as it runs on past the mirror's edge, is rimmed by near depth, or
     has just changed its look. Where the network `doubted` the glass, its colour need not be even.
     """
-    holes = grid.metres[window] == 0
+    holes = ~grid.measured[window]
     unexplained = holes & ~novelty.familiar[window] if novelty else holes
     changed = holes & novelty.changed[window] if novelty else np.zeros_like(holes)
     if not (shrunk(unexplained, 1) & glass).any():

@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 
 SQUARE = np.ones((3, 3), np.uint8)
+HULL_SLACK = 0.004
+"""Of its perimeter."""
 
 
 def grown(pixels: np.ndarray, steps: int) -> np.ndarray:
@@ -27,3 +29,14 @@ def reached(seeds: np.ndarray, through: np.ndarray) -> np.ndarray:
         cv2.floodFill(canvas, None, (column, row), (2,))
         waiting = waiting[canvas.take(waiting) == 1]
     return canvas == 2
+
+
+def hull(pixels: np.ndarray) -> np.ndarray:
+    """Return the (column, row) of the corners of the convex hull, a little simplified."""
+    contours, _ = cv2.findContours(
+        pixels.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    if not contours:
+        return np.empty((0, 2), int)
+    hull = cv2.convexHull(np.vstack(contours))
+    return cv2.approxPolyDP(hull, HULL_SLACK * cv2.arcLength(hull, True), True)[:, 0]

@@ -10,6 +10,7 @@ from mirror3d_ros.core.algebra import dots, solved
 from mirror3d_ros.core.border import Fit
 from mirror3d_ros.core.depth import tolerance
 from mirror3d_ros.core.frame import Grid, Window
+from mirror3d_ros.core.pixels import share
 from mirror3d_ros.core.plane import Plane
 
 SHALLOWEST = 0.15
@@ -33,24 +34,25 @@ class Folded:
     """The grid row and column where each lands."""
     seen: np.ndarray
     """The depth measured there."""
-    sampled: int
-    """How many points were tried, in view or not."""
+    weight: float
+    """The share of the glass that each point stands for. Holes count, as they refute nothing."""
 
     @classmethod
     def of(cls, grid: Grid, window: Window, pixels: np.ndarray, plane: Plane) -> Folded:
         inside = grid.points(window, pixels, SAMPLED_POINTS)
-        points, sampled = plane.reflect(inside), len(inside)
+        points = plane.reflect(inside)
+        weight = share(grid.measured[window], pixels) / max(len(inside), 1)
         usable = (plane.distance(inside) < -SHALLOWEST) & (points[:, 2] > NEAREST)
         inside, points = inside[usable], points[usable]
-        pixels = ((grid.camera.project(points)[:, ::-1] + 0.5) // grid.stride).astype(int)
+        pixels = np.rint(grid.project(points)[:, ::-1]).astype(int)
         in_view = ((pixels >= 0) & (pixels < grid.metres.shape)).all(1)
         pixels = pixels[in_view]
-        return cls(inside[in_view], points[in_view], pixels, grid.metres[tuple(pixels.T)], sampled)
+        return cls(inside[in_view], points[in_view], pixels, grid.metres[tuple(pixels.T)], weight)
 
     def contradiction(self) -> float:
         """Return the share of the reflection that lands in space seen to be empty."""
         # The slack allows for an error of a few degrees in the plane, which folding doubles.
-        return np.count_nonzero(self.seen > 1.25 * self.points[:, 2] + 0.1) / max(self.sampled, 1)
+        return np.count_nonzero(self.seen > 1.25 * self.points[:, 2] + 0.1) * self.weight
 
 
 def sharpened(grid: Grid, fit: Fit, folded: Folded) -> Plane:

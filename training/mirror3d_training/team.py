@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, distributed
 
-from mirror3d_ros.core.network import choose_device
+from mirror3d_ros.core.device import choose_device
 from mirror3d_ros.errors import InputError, Mirror3DError
 
 PATIENCE = timedelta(hours=2)

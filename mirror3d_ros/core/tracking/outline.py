@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 
 from mirror3d_ros.core.algebra import IDENTITY, lengths
-from mirror3d_ros.core.fill import FARTHEST_GLASS, hull
+from mirror3d_ros.core.canvas import FARTHEST_GLASS
 from mirror3d_ros.core.frame import Grid, Window
 from mirror3d_ros.core.motion import moved
+from mirror3d_ros.core.pixels import hull
 from mirror3d_ros.core.plane import Plane
 
 APEX = np.array([0, 0, 0.002])

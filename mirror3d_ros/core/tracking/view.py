@@ -11,7 +11,7 @@ from mirror3d_ros.core.algebra import length
 from mirror3d_ros.core.border import Fit, refit_plane, rings
 from mirror3d_ros.core.depth import sides
 from mirror3d_ros.core.frame import Grid, Window
-from mirror3d_ros.core.glass import POSSIBLE
+from mirror3d_ros.core.glass import extended
 from mirror3d_ros.core.obstacles import Novelty, obstacle_holes
 from mirror3d_ros.core.pixels import grown, reached, share, shrunk
 from mirror3d_ros.core.plane import Plane
@@ -69,8 +69,7 @@ class View:
 
     def glass(self, belief: np.ndarray, novelty: Novelty) -> np.ndarray:
         belief = belief[self.window]
-        reachable = self.extent | (self.behind & (belief > POSSIBLE))
-        glass = reached(self.extent, reachable) & ~self.in_front
+        glass = extended(self.extent, belief, self.behind) & ~self.in_front
         doubted = belief < LIKELY
         return glass & ~obstacle_holes(
             self.grid, self.window, glass, self.in_front, novelty, doubted

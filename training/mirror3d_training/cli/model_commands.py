@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from mirror3d_ros.core.network import choose_device
+from mirror3d_ros.core.device import choose_device
 from mirror3d_ros.errors import InputError
 from mirror3d_training import checkpoint
 from mirror3d_training.ablation import ablate

@@ -1,0 +1,98 @@
+"""A frame's full-size depth and mask, and the painting of a plane into them.
+
+`paint` runs on NumPy windows for a CPU, and on whole tensors, as one CUDA graph, for a GPU.
+"""
+
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mirror3d_ros.core.camera import Camera
+from mirror3d_ros.core.cuda_graph import Replayed
+from mirror3d_ros.core.depth import Image, from_metres, sides, to_metres
+from mirror3d_ros.core.device import downloaded, unsigned, uploaded
+from mirror3d_ros.core.frame import Window, grid_stride
+from mirror3d_ros.core.plane import Plane
+
+FARTHEST_GLASS = 20.0
+"""Metres. Farther along a plane, a ray only grazes it."""
+RIM = 2
+"""Grid pixels by which the mirror may reach past the mask."""
+
+
+def paint(
+    depth: Image, mask: Image, label: Any, glass: Image, surface: Image, rim: int, xp: ModuleType
+) -> None:
+    """Move the glass onto the depths `surface`, in place. No branch may depend on a pixel."""
+    metres = to_metres(depth, xp)
+    behind, in_front = sides(metres, surface)
+    # Even a rim of one pixel would put a ghost in the map, so creep out to the step in depth.
+    reachable = glass | behind
+    for _ in range(rim):
+        for lines in (glass, glass.T):
+            lines[1:] = lines[1:] | lines[:-1]
+            lines[:-1] = lines[:-1] | lines[1:]
+        glass &= reachable
+    glass &= ~in_front & (mask == 0) & (surface < FARTHEST_GLASS)
+    filled = from_metres(surface.clip(max=FARTHEST_GLASS), depth.dtype, xp)
+    depth[:] = xp.where(glass & ((metres == 0) | (filled < depth)), filled, depth)
+    mask += glass * label
+
+
+class HostCanvas:
+    def begin(self, depth: np.ndarray, camera: Camera) -> None:
+        self._depth, self._mask = depth.copy(), np.zeros(depth.shape, np.uint8)
+        self._rays, self._rim = camera.rays(depth.shape), RIM * grid_stride(depth.shape)
+
+    def paint(self, label: int, area: Window, glass: np.ndarray, plane: Plane) -> None:
+        surface = plane.depth_along(self._rays[area])
+        paint(self._depth[area], self._mask[area], np.uint8(label), glass, surface, self._rim, np)
+
+    def finish(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._depth, self._mask
+
+
+class DeviceCanvas:
+    """Keeps its buffers, and so its graph, for as long as the camera stays the same."""
+
+    def __init__(self, device: torch.device) -> None:
+        self._device = device
+        self._layout: tuple[Camera, tuple[int, ...], np.dtype] | None = None
+
+    def begin(self, depth: np.ndarray, camera: Camera) -> None:
+        fresh = unsigned(uploaded(depth, self._device))
+        if self._layout != (camera, depth.shape, depth.dtype):
+            self._layout, self._dtype = (camera, depth.shape, depth.dtype), depth.dtype
+            self._rays = uploaded(camera.rays(depth.shape), self._device)
+            self._depth, self._mask, self._glass = (
+                torch.empty_like(fresh, dtype=each)
+                for each in (fresh.dtype, torch.uint8, torch.bool)
+            )
+            self._replay = Replayed(self._paint, self._device)
+        self._depth.copy_(fresh)
+        self._mask.zero_()
+
+    def paint(self, label: int, area: Window, glass: np.ndarray, plane: Plane) -> None:
+        self._glass.zero_()[area].copy_(uploaded(glass, self._device))
+        self._replay(uploaded(np.array([*plane.vector, label], np.float32), self._device))
+
+    def finish(self) -> tuple[np.ndarray, np.ndarray]:
+        narrowed = self._depth if self._dtype == np.float32 else self._depth.short()
+        depth, mask = downloaded([narrowed, self._mask], self._device)
+        return depth.view(self._dtype).copy(), mask.copy()
+
+    def _paint(self, order: Tensor) -> tuple[Tensor]:
+        surface = 1 / (self._rays * order[:3]).sum(2).clamp(min=1e-9)
+        rim = RIM * grid_stride(self._mask.shape)
+        paint(self._depth, self._mask, order[3].byte(), self._glass, surface, rim, torch)
+        return (self._mask,)
+
+
+Canvas = HostCanvas | DeviceCanvas
+
+
+def canvas_for(device: torch.device) -> Canvas:
+    return HostCanvas() if device.type == "cpu" else DeviceCanvas(device)
