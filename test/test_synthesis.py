@@ -61,10 +61,13 @@ def test_an_ablation_leaves_out_what_it_names(data):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_augmentation_keeps_the_geometry_true(mirrored, seed):
-    view, rotation = random_view(mirrored, SHAPE, np.random.default_rng(seed))
-    wall = find_layout(mirrored).transformed(rotation).walls[0]
+    layout = find_layout(mirrored)
+    on_wall = np.abs(layout.walls[0].distance(mirrored.points)) < 0.02
+    marked = replace(mirrored, labels=on_wall.view(np.uint8))
+    view, rotation = random_view(marked, SHAPE, np.random.default_rng(seed))
+    wall = layout.transformed(rotation).walls[0]
     assert wall.normal @ view.planes[0].normal > 0.995
-    assert (np.abs(wall.distance(view.points)) < 0.04).mean() > 0.15
+    assert (np.abs(wall.distance(view.points[view.labels > 0])) < 0.04).mean() > 0.95
 
 
 @pytest.mark.parametrize("kind", Kind)
