@@ -231,6 +231,7 @@ def test_the_count_of_anchors_is_ablated_in_one_command(data, tmp_path, capsys):
         ("--start-from default --anchors 5", "has 10 anchors"),
         ("--start-from missing.pt", "missing.pt"),
         ("--arch teacher --slim", "--slim does not apply"),
+        ("--mirror-share 60", "between 0 and 1"),
         ("--freeze-stem", "give --start-from"),
         ("--learning-rate nan", "above 0"),
     ],

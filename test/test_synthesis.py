@@ -113,3 +113,12 @@ def test_redecorating_leaves_mirrors_and_near_things(plain, mirrored):
     for edit in edits(mirrored, lambda rng: redecorate(mirrored, plain, rng)):
         np.testing.assert_array_equal(edit.mask, mirrored.mask)
         assert (edit.depth >= mirrored.depth).all()
+
+
+@pytest.mark.parametrize("share", [0.2, 0.8])
+def test_real_mirrors_are_drawn_as_often_as_asked(data, share):
+    record = read_split(data, "train")[1]
+    records = [record, replace(record, has_mirror=False, mask=None)]
+    samples = Samples(records, (48, 64), 0, ("synthesis", "sensors"), share)
+    drawn = np.mean([samples.draw(index).mask.any() for index in range(200)])
+    assert drawn == pytest.approx(share, abs=0.1)

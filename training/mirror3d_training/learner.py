@@ -46,7 +46,13 @@ class Learner:
         self.samples = (
             Epochs(course.records, recipe)
             if recipe.variant
-            else Samples(course.records, RealtimeNet.input_shape, recipe.seed, recipe.without)
+            else Samples(
+                course.records,
+                RealtimeNet.input_shape,
+                recipe.seed,
+                recipe.without,
+                recipe.mirror_share,
+            )
         )
         self.network = create(recipe, recipe.pretrained and not (earlier or course.start))
         self._distillation = Distillation() if course.teacher else nn.Module()

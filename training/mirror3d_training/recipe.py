@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 ANCHORS = 10
+MIRROR_SHARE = 0.22
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Recipe:
     slim: bool = False
     """Whether `realtime` has fewer blocks and a separable decoder, as it has since format 4."""
     frozen_stem: bool = False
+    mirror_share: float = MIRROR_SHARE
+    """Of the real frames that are drawn, those with a real mirror."""
 
     def settings(self) -> dict[str, Any]:
         """Return every field by name, with the variant's own in its place."""

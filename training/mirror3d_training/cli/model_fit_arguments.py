@@ -8,6 +8,7 @@ from typing import Any
 from mirror3d_ros.cli.common import add_device_option, count
 from mirror3d_training.cli.common import fold
 from mirror3d_training.cli.data_arguments import add_data_arguments
+from mirror3d_training.recipe import MIRROR_SHARE
 
 SIDES = range(64, 2049, 32)
 
@@ -58,6 +59,12 @@ def _add_realtime_options(group: Any) -> None:
         "--freeze-stem",
         action="store_true",
         help="keep the first layers of --start-from as they are, which makes steps faster",
+    )
+    group.add_argument(
+        "--mirror-share",
+        type=float,
+        metavar="SHARE",
+        help=f"how often a real frame is one with a real mirror (default: {MIRROR_SHARE})",
     )
     group.add_argument(
         "--reuse",

@@ -12,7 +12,7 @@ from mirror3d_training.data.folder import digest, select, split_fold
 from mirror3d_training.fine_tuning import read_weights
 from mirror3d_training.fit import Conduct
 from mirror3d_training.learner import Course
-from mirror3d_training.recipe import ANCHORS, Recipe, Variant
+from mirror3d_training.recipe import ANCHORS, MIRROR_SHARE, Recipe, Variant
 
 PAPER, REALTIME = (50_000, 32, 1e-4), (8000, 16, 2e-3)
 """Steps, batch size and learning rate."""
@@ -29,6 +29,7 @@ REALTIME_OPTIONS = {
     "reuse": "--reuse",
     "without": "--without",
     "freeze_stem": "--freeze-stem",
+    "mirror_share": "--mirror-share",
 }
 
 
@@ -71,6 +72,8 @@ def _recipe(
         raise InputError("--freeze-stem needs trained layers to keep: give --start-from")
     if args.slim and arch != "realtime":
         raise InputError(f"--slim does not apply to `--arch {arch}`")
+    if args.mirror_share is not None and not 0 < args.mirror_share < 1:
+        raise InputError("--mirror-share must lie between 0 and 1")
     if args.learning_rate is not None and not 0 < args.learning_rate < math.inf:
         raise InputError("--learning-rate must be above 0")
 
@@ -97,6 +100,7 @@ def _recipe(
         bool(intact and arch != "paper" and (intact.is_model or intact.recipe.fixed_norms)),
         slim,
         args.freeze_stem,
+        args.mirror_share or MIRROR_SHARE,
     )
 
 

@@ -19,6 +19,7 @@ from mirror3d_training.data.augment import random_lighting, random_view
 from mirror3d_training.data.damage import undamaged
 from mirror3d_training.data.folder import Record
 from mirror3d_training.data.frame import Frame
+from mirror3d_training.recipe import MIRROR_SHARE
 from mirror3d_training.synthesis.insertion import insert
 from mirror3d_training.synthesis.layout import Layout, find_layout
 from mirror3d_training.synthesis.occluders import add_body, add_furniture
@@ -27,7 +28,6 @@ from mirror3d_training.synthesis.readings import random_reading
 from mirror3d_training.synthesis.recycling import redecorate, reglaze, transplant
 
 ROOM_SHARE = 0.15
-REAL_MIRROR_SHARE = 0.22
 RAW_SHARE = 0.5
 """The rest has no holes, like NYUv2 or the output of a depth completer."""
 REGLAZING_CHANCE = 0.45
@@ -77,8 +77,9 @@ class Samples(torch.utils.data.Dataset[Sample]):
         shape: tuple[int, int],
         seed: int,
         without: Collection[str] = (),
+        mirror_share: float = MIRROR_SHARE,
     ) -> None:
-        self.shape, self.seed = shape, seed
+        self.shape, self.seed, self.mirror_share = shape, seed, mirror_share
         self.synthesises = "synthesis" not in without
         self.raw_share = 0 if "sensors" in without else RAW_SHARE
         self.with_mirrors = [record for record in records if record.has_mirror] or records
@@ -107,7 +108,7 @@ class Samples(torch.utils.data.Dataset[Sample]):
                 frame = add_furniture(frame, _load(_pick(self.without_mirrors, rng))[0], rng)
             synthetic = frame.mask > 0
         else:
-            real_mirror = rng.random() < REAL_MIRROR_SHARE
+            real_mirror = rng.random() < self.mirror_share
             record = _pick(self.with_mirrors if real_mirror else self.without_mirrors, rng)
             frame, synthetic = self._edited(record, rng)
         frame = replace(frame, depth=random_reading(frame, synthetic, self.raw_share, rng))

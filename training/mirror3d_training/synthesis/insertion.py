@@ -13,7 +13,7 @@ from mirror3d_training.synthesis.placement import MIRRORS, Kind, Placement, plac
 
 REVEALS = {Kind.DOORWAY: (0.1, 0.25), Kind.WINDOW: (0.08, 0.3), Kind.NICHE: (0.15, 0.6)}
 """How thick the wall round an opening is, in metres."""
-GLOSSY_SCREEN_SHARE = 0.35
+GLOSSY_SCREEN_SHARE = 0.5
 FRAMED_SHARES = {Kind.GAP: 0.15, Kind.MIRRORED_WALL: 0.25}
 LABELS = {
     Kind.GAP: classes.CEILING,

@@ -1,12 +1,14 @@
 """Recombines real parts: new glass in a real frame, and a real pane on another room's wall."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from mirror3d_ros import Camera
 from mirror3d_ros.core.pixels import grown
-from mirror3d_training.data.frame import PICTURE, UNLABELLED, Frame
+from mirror3d_training.data.frame import PICTURE, TELEVISION, UNLABELLED, Frame
 from mirror3d_training.synthesis import backdrops
 from mirror3d_training.synthesis.layout import Layout
 from mirror3d_training.synthesis.panes import Pane, lookalike_panes, mirror_panes
@@ -14,6 +16,8 @@ from mirror3d_training.synthesis.placement import COARSE, FARTHEST, Kind, Placem
 
 UP = np.array([0, -1, 0], np.float32)
 REPAINTED_SHARE = 0.3
+GLOSSY_SHARE = 0.8
+"""Of real televisions, which then reflect the depth camera's light but look as they did."""
 
 
 def reglaze(frame: Frame, layout: Layout, donor: Frame, rng: Generator) -> Frame:
@@ -29,6 +33,8 @@ def reglaze(frame: Frame, layout: Layout, donor: Frame, rng: Generator) -> Frame
     if not pane.is_mirror and rng.random() < REPAINTED_SHARE:
         return frame.covered(glass, (backdrops.artwork(donor, glass, rng), frame.depth), PICTURE)
     layer = backdrops.reflection(frame, layout, donor, glass, pane.plane, rng)
+    if np.median(frame.labels[glass]) == TELEVISION and rng.random() < GLOSSY_SHARE:
+        return replace(frame, depth=np.where(glass, layer[1], frame.depth))
     return frame.covered(glass, layer, UNLABELLED).with_mirror(glass, pane.plane)
 
 
