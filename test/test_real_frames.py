@@ -10,7 +10,7 @@ from mirror3d_training.evaluation.scores import score, summarise
     ("recording", "at_most", "at_least"),
     [
         ("nyu", {"rmse.mirror": 0.38, "rmse.other": 0.03, "false_alarms": 0.005}, {"iou": 0.42}),
-        ("raw", {"false_alarms": 0.02}, {"on_plane": 0.35}),
+        ("raw", {"false_alarms": 0.02}, {"on_plane": 0.6}),
         ("walk", {"false_alarms": 0}, {}),
     ],
 )

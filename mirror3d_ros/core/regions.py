@@ -11,10 +11,15 @@ import numpy as np
 from mirror3d_ros.core.algebra import length
 from mirror3d_ros.core.frame import Window
 from mirror3d_ros.core.network import Prediction
+from mirror3d_ros.core.pixels import grown
 
 LIKELY = 0.5
 SMALLEST_SHARE = 0.0005
 MOST_REGIONS = 16
+HALO = (3, 8)
+"""Grid pixels from a region."""
+CALIBRATION = 2 / 3
+"""The power that puts scores on the scale of the default `min_score`."""
 MARGIN = 24
 """Grid pixels kept round each region, for its border and for growing it."""
 
@@ -31,7 +36,13 @@ class Region:
 
     @cached_property
     def score(self) -> float:
-        return self.mask_score * cv2.mean(self.probability, self.pixels.view(np.uint8))[0]
+        """A mirror has an edge. Where the probability fades slowly, the network is guessing."""
+        halo = grown(self.pixels, HALO[1]) & ~grown(self.pixels, HALO[0])
+        inside, outside = (
+            cv2.mean(self.probability, part.view(np.uint8))[0]
+            for part in (self.pixels, halo & (self.probability <= LIKELY))
+        )
+        return self.mask_score * (inside * (1 - outside)) ** CALIBRATION
 
     @cached_property
     def normal(self) -> np.ndarray:
@@ -51,7 +62,7 @@ def find_regions(
     """Return the regions on a grid of this shape, surest first."""
     regions = []
     for prediction in predictions:
-        if prediction.score * prediction.probability.max() < min_score:
+        if prediction.score * prediction.probability.max() ** CALIBRATION < min_score:
             continue
         probability = cv2.resize(prediction.probability, shape[::-1])
         likely = probability > LIKELY

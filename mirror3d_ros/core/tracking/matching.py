@@ -46,8 +46,7 @@ class Match:
 
     def covers(self, region: Region) -> bool:
         """Take the region as a sighting if it adds nothing new, which saves fitting its plane."""
-        trusted = self.track.confirmed and self.track.settled
-        if not trusted or share(self.inside[region.window], region.pixels) < COVERED:
+        if not self.track.trusted or share(self.inside[region.window], region.pixels) < COVERED:
             return False
         self.score = max(self.score, region.score)
         return True
@@ -60,7 +59,7 @@ class Match:
         if distance > ANOTHER_MIRROR:
             return seen
         track, self.score = self.track, max(self.score, seen.score)
-        track.dissent = max(track.dissent + (-1 if agrees or track.settled else 1), 0)
+        track.dissent = max(track.dissent + (-1 if agrees or track.trusted else 1), 0)
         if track.dissent >= MOST_DISSENT and (mirror := sighted_mirror(grid, seen)):
             track.cost, track.dissent, agrees = np.zeros((4, 4)), 0, True
             self.mirror = replace(mirror, id=self.mirror.id)

@@ -55,7 +55,7 @@ class Track:
     stored: bool = False
     """The user gave it, so evidence can set it aside but never delete it."""
     settled: bool = False
-    """Its border last lay on its plane, so there is no need to look for a better one."""
+    """Its border last lay on its plane."""
     rest: int = 0
     """Frames for which it is too steady to be worth measuring again."""
     dissent: int = 0
@@ -66,6 +66,11 @@ class Track:
     @classmethod
     def of_stored(cls, mirror: Mirror) -> Track:
         return cls(mirror, evidence=ESTABLISHED, confirmed=True, stored=True)
+
+    @property
+    def trusted(self) -> bool:
+        """Whether its plane is past challenge. A young one's may be a first frame's bad guess."""
+        return self.settled and self.evidence >= ESTABLISHED
 
     def alive(self, now: float) -> bool:
         awaited = self.confirmed or now - self.last_seen < PATIENCE

@@ -19,7 +19,7 @@ from mirror3d_ros.core.tracking.backdrop import Backdrop
 from mirror3d_ros.core.tracking.locator import Locator
 from mirror3d_ros.core.tracking.matching import Match, merged, sighted_mirror
 from mirror3d_ros.core.tracking.outline import perhaps_in_view
-from mirror3d_ros.core.tracking.track import ESTABLISHED, Track, Verdict
+from mirror3d_ros.core.tracking.track import Track, Verdict
 from mirror3d_ros.core.tracking.verdict import judge
 from mirror3d_ros.core.tracking.view import View
 
@@ -159,7 +159,7 @@ class Tracker:
         if fit := view.measured():
             track.settled = fit.support > SETTLED_SUPPORT
             surprise = estimate.surprise_at(fit, plane)
-            if track.settled and track.evidence >= ESTABLISHED and surprise < STEADY:
+            if track.trusted and surprise < STEADY:
                 track.rest = REST
             track.cost = estimate.updated(track.cost, fit, surprise, pose)
             plane = estimate.best_plane(track.cost, pose)
