@@ -106,7 +106,7 @@ def test_cuda_is_chosen_and_matches_the_cpu(corrector, precision):
     on_gpu = Corrector(precision=precision)
     assert on_gpu.device == "cuda"
     # Enough frames for the graphs to be recorded and replayed, and then a change of size.
-    for frames in (clip(640, 1), clip(1280, 1)):
+    for frames in (clip(640, 1, seed=100), clip(1280, 1, seed=100)):
         for pair in frames.pairs[:6]:
             ours, theirs = (each.correct(*pair, frames.camera) for each in (on_gpu, corrector))
             assert share_within_a_centimetre(ours, theirs) > 0.998

@@ -32,7 +32,7 @@ class Clip:
         return [there_and_back[index % len(there_and_back)] for index in range(count)]
 
 
-def clip(width: int, mirrors: int) -> Clip:
+def clip(width: int, mirrors: int, seed: int) -> Clip:
     size = width, HEIGHTS[width]
     # Ray casting is slow, and enlarging costs the corrector no less.
     pairs = [
@@ -40,18 +40,18 @@ def clip(width: int, mirrors: int) -> Clip:
             cv2.resize(shot.view.rgb, size),
             cv2.resize(shot.depth, size, None, 0, 0, cv2.INTER_NEAREST),
         )
-        for shot in shots((size[1] * 640 // width, 640), mirrors)
+        for shot in shots((size[1] * 640 // width, 640), mirrors, seed)
     ]
     return Clip(mirrors, camera_for(size[::-1]), pairs)
 
 
-def clips(widths: list[int]) -> Iterator[Clip]:
-    return (clip(width, mirrors) for width in widths for mirrors in MIRROR_COUNTS)
+def clips(widths: list[int], seed: int) -> Iterator[Clip]:
+    return (clip(width, mirrors, seed) for width in widths for mirrors in MIRROR_COUNTS)
 
 
 @cache
-def shots(shape: tuple[int, int], mirrors: int) -> list[Shot]:
-    rng = np.random.default_rng(101)
+def shots(shape: tuple[int, int], mirrors: int, seed: int) -> list[Shot]:
+    rng = np.random.default_rng(seed)
     return [
         Shot.of(view, "structured_light", rng) for _, view in gallery(rng, mirrors).views(shape)
     ]

@@ -23,10 +23,10 @@ def run(args: argparse.Namespace) -> None:
     device = corrector().device
     print(f"Median milliseconds on {device}, with {torch.get_num_threads()} threads.\n")
     if device != "cpu":
-        _compare_with_cpu(corrector(), Corrector(args.model, "cpu"))
-    paper = _paper_network(device)
+        _compare_with_cpu(corrector(), Corrector(args.model, "cpu"), clip(640, 5, args.seed))
+    paper = _paper_network(device, clip(640, 1, args.seed).pairs[0][0])
     print(f"{'Corrector.correct':18}{'size':>10} mirrors   found network  planes    fill   whole")
-    for each in clips(args.sizes):
+    for each in clips(args.sizes, args.seed):
         for mode in ("alone", "tracked"):
             comparable = each.pairs[0][1].shape[1] == 640
             found, *seconds, baseline = _time(
@@ -59,7 +59,7 @@ def _time(
     return [*np.median(rows[WARM_UP:], axis=0), np.median(baselines)]
 
 
-def _paper_network(device: str) -> Callable[[], object]:
+def _paper_network(device: str, rgb: np.ndarray) -> Callable[[], object]:
     """Return it at its cheapest: not enlarged to 800 pixels, and with no detection to mask."""
     torch.manual_seed(0)
     network = maskrcnn_resnet50_fpn(
@@ -71,14 +71,14 @@ def _paper_network(device: str) -> Callable[[], object]:
         box_score_thresh=1,
     )
     network.eval().to(device)
-    image = torch.from_numpy(clip(640, 1).pairs[0][0]).to(device).permute(2, 0, 1) / 255
+    image = torch.from_numpy(rgb).to(device).permute(2, 0, 1) / 255
     forward = torch.inference_mode()(lambda: network([image])[0]["scores"].cpu())
     forward()
     return forward
 
 
-def _compare_with_cpu(corrector: Corrector, reference: Corrector) -> None:
-    frames, shares = clip(640, 5), []
+def _compare_with_cpu(corrector: Corrector, reference: Corrector, frames: Clip) -> None:
+    shares = []
     for pair in frames.pairs:
         ours, theirs = (each.correct(*pair, frames.camera) for each in (corrector, reference))
         shares.append(np.mean(np.abs(ours.depth.astype(int) - theirs.depth) <= 10))

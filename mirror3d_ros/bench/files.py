@@ -16,7 +16,7 @@ from mirror3d_ros.simulation.drives import RATE
 
 def run(args: argparse.Namespace) -> None:
     print(f"{'mirror3d correct':18}{'size':>10} mirrors  frames/s  start, s")
-    for clip in clips(args.sizes):
+    for clip in clips(args.sizes, args.seed):
         for kind in WRITERS:
             figures = rate_and_start(partial(_time, args, kind, clip), args.repeats)
             print(f"{kind:18}{clip.label}{figures}", flush=True)

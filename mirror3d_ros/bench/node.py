@@ -15,7 +15,7 @@ def run(args: argparse.Namespace) -> None:
         "relay": ["mirror3d_ros.ros.relay"],
     }
     print(f"{f'At {RATE} Hz':18}{'size':>10} mirrors delivered median, ms  99%, ms start, s")
-    for clip in clips(args.sizes):
+    for clip in clips(args.sizes, args.seed):
         for name, command in commands.items():
             if name == "relay" and clip.mirrors:
                 continue

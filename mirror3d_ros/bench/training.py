@@ -16,7 +16,7 @@ BATCH_SIZE = 16
 def run(args: argparse.Namespace) -> None:
     def command(name: str, frames: int, *words: object) -> float:
         with TemporaryDirectory() as scratch:
-            clip = shots(SHAPE, 1)
+            clip = shots(SHAPE, 1, args.seed)
             looped = [clip[index % len(clip)] for index in range(frames)]
             data = write_labelled(Path(scratch, "data"), looped, camera_for(SHAPE))
             output = ("-o", Path(scratch, "run")) if name == "fit" else ()

@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_model_options(parser)
     add_precision_option(parser)
+    parser.add_argument("--seed", type=count, default=100, help="of the simulated rooms")
     timing = parser.add_argument_group("timing")
     timing.add_argument("--repeats", type=count, default=100, help="default: %(default)s")
     timing.add_argument(
@@ -32,7 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     mapping = parser.add_argument_group("mapping")
     mapping.add_argument("--rooms", nargs="+", metavar="NAME", help="default: all")
     mapping.add_argument("--sensors", nargs="+", metavar="NAME", help="default: all")
-    mapping.add_argument("--seed", type=count, default=100, help="of the furnishings")
     mapping.add_argument(
         "-o", "--output", type=Path, default="out/maps.png", help="default: %(default)s"
     )

@@ -1,20 +1,21 @@
 """A frame's full-size depth and mask, and the painting of a plane into them.
 
-`paint` runs on NumPy windows for a CPU, and on whole tensors, as one CUDA graph, for a GPU.
+`stroke` runs on NumPy windows for a CPU, and on whole tensors, as one CUDA graph, for a GPU.
 """
 
 from types import ModuleType
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from mirror3d_ros.core.camera import Camera
 from mirror3d_ros.core.cuda_graph import Replayed
 from mirror3d_ros.core.depth import Image, from_metres, sides, to_metres
 from mirror3d_ros.core.device import downloaded, unsigned, uploaded
 from mirror3d_ros.core.frame import Window, grid_stride
+from mirror3d_ros.core.pixels import grown
 from mirror3d_ros.core.plane import Plane
 
 FARTHEST_GLASS = 20.0
@@ -23,23 +24,26 @@ RIM = 2
 """Grid pixels by which the mirror may reach past the mask."""
 
 
-def paint(
-    depth: Image, mask: Image, label: Any, glass: Image, surface: Image, rim: int, xp: ModuleType
-) -> None:
-    """Move the glass onto the depths `surface`, in place. No branch may depend on a pixel."""
+def stroke(
+    depth: Image, mask: Image, glass: Image, surface: Image, rim: int, xp: ModuleType
+) -> tuple[Image, Image, Image]:
+    """Return the mirror's pixels, those of them that move, and their depth on the `surface`.
+
+    No branch may depend on a pixel.
+    """
     metres = to_metres(depth, xp)
     behind, in_front = sides(metres, surface)
     # Even a rim of one pixel would put a ghost in the map, so creep out to the step in depth.
     reachable = glass | behind
     for _ in range(rim):
-        for lines in (glass, glass.T):
-            lines[1:] = lines[1:] | lines[:-1]
-            lines[:-1] = lines[:-1] | lines[1:]
-        glass &= reachable
-    glass &= ~in_front & (mask == 0) & (surface < FARTHEST_GLASS)
-    filled = from_metres(surface.clip(max=FARTHEST_GLASS), depth.dtype, xp)
-    depth[:] = xp.where(glass & ((metres == 0) | (filled < depth)), filled, depth)
-    mask += glass * label
+        glass = (grown(glass, 1) if xp is np else _grown_tensor(glass)) & reachable
+    glass = glass & ~in_front & (mask == 0) & (surface < FARTHEST_GLASS)
+    filled = from_metres(surface.clip(0, FARTHEST_GLASS), depth.dtype, xp)
+    return glass, glass & ((metres == 0) | (filled < depth)), filled
+
+
+def _grown_tensor(pixels: Tensor) -> Tensor:
+    return F.max_pool2d(pixels[None].float(), 3, stride=1, padding=1)[0].bool()
 
 
 class HostCanvas:
@@ -49,7 +53,10 @@ class HostCanvas:
 
     def paint(self, label: int, area: Window, glass: np.ndarray, plane: Plane) -> None:
         surface = plane.depth_along(self._rays[area])
-        paint(self._depth[area], self._mask[area], np.uint8(label), glass, surface, self._rim, np)
+        depth, mask = self._depth[area], self._mask[area]
+        glass, moved, filled = stroke(depth, mask, glass, surface, self._rim, np)
+        np.copyto(depth, filled, where=moved)
+        np.copyto(mask, label, where=glass)
 
     def finish(self) -> tuple[np.ndarray, np.ndarray]:
         return self._depth, self._mask
@@ -87,7 +94,9 @@ class DeviceCanvas:
     def _paint(self, order: Tensor) -> tuple[Tensor]:
         surface = 1 / (self._rays * order[:3]).sum(2).clamp(min=1e-9)
         rim = RIM * grid_stride(self._mask.shape)
-        paint(self._depth, self._mask, order[3].byte(), self._glass, surface, rim, torch)
+        glass, moved, filled = stroke(self._depth, self._mask, self._glass, surface, rim, torch)
+        self._depth.copy_(filled.where(moved, self._depth))
+        self._mask += glass * order[3].byte()
         return (self._mask,)
 
 
