@@ -29,12 +29,12 @@ def from_metres(metres: Image, dtype: Any, xp: ModuleType = np) -> Image:
     )
 
 
-def tolerance(metres: Image) -> Image:
+def tolerance(metres: Image, times: float = 1) -> Image:
     """Return how far noise and a mirror's frame may put a reading off the mirror's plane."""
-    return metres * 0.012 + 0.02
+    return metres * (0.012 * times) + 0.02 * times
 
 
 def sides(metres: Image, surface: Image) -> tuple[Image, Image]:
     """Return the readings that lie clearly behind the depths `surface`, and clearly in front."""
-    margin = 2 * tolerance(metres)
-    return metres - margin > surface, (metres > 0) & (metres + margin < surface)
+    gap, margin = metres - surface, tolerance(metres, 2)
+    return gap > margin, (metres > 0) & (gap < -margin)

@@ -17,7 +17,6 @@ GRID_SIDE = 320
 SHORTEST_SIDE, LONGEST_SIDE = 16, 8192
 NEIGHBOURS = 3 * np.array([[0, 1], [0, -1], [1, 0], [-1, 0]])
 """The grid pixels round a point that give its surface's direction."""
-_AHEAD = np.array([-np.inf, -np.inf, 1e-3], np.float32)
 
 Window = tuple[slice, slice]
 
@@ -69,8 +68,9 @@ class Grid:
         """Return the depth measured towards each point: 0 for a hole, or out of view."""
         if len(points) == 0:
             return np.empty(0, np.float32)
-        pixels = self.project(np.maximum(points, _AHEAD, dtype=np.float32))
-        return cv2.remap(self.metres, pixels[None], None, cv2.INTER_NEAREST)[0]
+        ahead = points.astype(np.float32)
+        np.maximum(ahead[:, 2], 1e-3, out=ahead[:, 2])
+        return cv2.remap(self.metres, self.project(ahead)[None], None, cv2.INTER_NEAREST)[0]
 
     def surfaces(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return a point and a normal of the surface at each (row, column), and if it is flat."""

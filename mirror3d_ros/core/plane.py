@@ -47,10 +47,14 @@ class Plane:
 
     def depth_along(self, rays: np.ndarray) -> np.ndarray:
         """Return the depth at which each ray meets the plane, or infinity where it never does."""
-        # NumPy would first copy a window of an image.
-        approach = cv2.transform(rays, self.vector[None]) if rays.ndim == 3 else rays @ self.vector
+        if rays.ndim == 3:
+            # NumPy would first copy a window of an image, and take twice as long over the rest.
+            approach = cv2.transform(rays, self.vector[None])
+            cv2.threshold(approach, 0, 0, cv2.THRESH_TOZERO, approach)
+        else:
+            approach = np.abs(np.maximum(rays @ self.vector, 0))
         with np.errstate(divide="ignore"):
-            return np.reciprocal(np.abs(np.maximum(approach, 0)))
+            return np.reciprocal(approach)
 
     def reflect(self, points: np.ndarray) -> np.ndarray:
         return points - 2 * self.distance(points)[..., None] * self.normal

@@ -67,7 +67,7 @@ def find_regions(
         probability = cv2.resize(prediction.probability, shape[::-1])
         likely = probability > LIKELY
         # Without statistics, labelling is five times faster.
-        count, labels = cv2.connectedComponents(likely.view(np.uint8))
+        count, labels = cv2.connectedComponents(likely.view(np.uint8), ltype=cv2.CV_16U)
         areas = np.bincount(labels[likely], minlength=count)
         for label in np.flatnonzero(areas >= SMALLEST_SHARE * labels.size).tolist():
             piece = labels == label

@@ -23,7 +23,7 @@ FLOW_WINDOW, FLOW_STOP = (11, 11), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_
 CORNER_NOISE = 0.5
 """Grid pixels."""
 ITERATIONS = 6
-SETTLED = 1e-3
+SETTLED = 4e-3
 """Metres or radians."""
 KEYFRAME_AGE = 15
 DAMPING = np.eye(6) / 0.05**2
@@ -116,10 +116,12 @@ class _Keyframe:
         points = moved(self._patches, motion)
         seen = grid.depth_at(points)
         measured = seen > 0
-        points, seen = points[measured], seen[measured]
+        points, seen = points.compress(measured, 0), seen[measured]
         gaps = 1 - seen / points[:, 2]
         noise = 0.01 + 0.004 * seen**2
-        normals = self._normals[measured] @ motion[:3, :3].T.astype("f") / noise[:, None]
+        normals = (
+            self._normals.compress(measured, 0) @ motion[:3, :3].T.astype("f") / noise[:, None]
+        )
         rows, _ = _rows(points, normals, dots(normals, points) * (1 - gaps))
         return rows, np.count_nonzero(np.abs(gaps) < 0.05) / max(len(gaps), 30)
 

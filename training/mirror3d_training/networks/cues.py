@@ -14,14 +14,14 @@ TYPICAL_FOCAL = 0.9
 def logarithm(depth: Tensor) -> tuple[Tensor, Tensor]:
     """Return log depth and 1 where there is a reading, and 0 for both in a hole."""
     valid = depth.sign()
-    return depth.clamp(0.1, 20.0).log() * valid, valid
+    return depth.clamp(0.1, 20.0).log_().mul_(valid), valid
 
 
 def pixel_cues(log_depth: Tensor, valid: Tensor) -> list[Tensor]:
     """Return the holes, log depth and its two slopes."""
-    across = log_depth.diff(dim=3) * valid[..., 1:] * valid[..., :-1]
-    down = log_depth.diff(dim=2) * valid[..., 1:, :] * valid[..., :-1, :]
-    across, down = (slope.div(slope.abs().add_(0.04)).mul_(3) for slope in (across, down))
+    across = log_depth.diff(dim=3).mul_(valid[..., 1:]).mul_(valid[..., :-1])
+    down = log_depth.diff(dim=2).mul_(valid[..., 1:, :]).mul_(valid[..., :-1, :])
+    across, down = (slope.div_(slope.abs().add_(0.04)).mul_(3) for slope in (across, down))
     level = (log_depth - valid).mul_(1.5)
     return [1 - valid, level, F.pad(across, (0, 1)), F.pad(down, (0, 0, 0, 1))]
 

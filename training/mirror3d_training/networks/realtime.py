@@ -76,7 +76,9 @@ class RealtimeNet(nn.Module):
     def forward(self, colour: Tensor, depth: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The runtime's signature: one mask that covers every mirror, and a map of normals."""
         logits, features, _ = self.decode(colour, depth)
-        normals = self.normal_head(features.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
+        # The runtime averages a mirror's normals, so a quarter of them serve as well.
+        features = F.avg_pool2d(features, 2).permute(0, 2, 3, 1)
+        normals = self.normal_head(features).permute(0, 3, 1, 2)
         masks = logits[:, 0].sigmoid()
         # Tracing would tie `ones_like` to the device that it ran on.
         return masks, masks[:, 0, 0] * 0 + 1, normals
@@ -108,7 +110,7 @@ class RealtimeNet(nn.Module):
 
     def standardised(self, colour: Tensor) -> Tensor:
         # Broadcasting over interleaved colours is several times slower.
-        return (colour.contiguous() - self.mean) / self.std
+        return torch.addcmul(-self.mean / self.std, colour.contiguous(), 1 / self.std)
 
     def decode_with(self, colour: Tensor, depth: Tensor, additions: dict[int, Tensor]) -> Decoded:
         """`additions` join the outputs of the stages that they are filed under."""
