@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
@@ -12,6 +12,7 @@ from zipfile import BadZipFile, ZipFile
 
 import torch
 
+from mirror3d_ros.core.twin import TWIN_FILE, Twin, runs_twins
 from mirror3d_ros.errors import ModelError
 
 METADATA_FILE = "mirror3d.json"
@@ -20,7 +21,7 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    module: torch.nn.Module
+    module: Callable[[torch.Tensor, torch.Tensor], Sequence[torch.Tensor]]
     input_shape: tuple[int, int]
     fixed_shapes: bool
 
@@ -38,12 +39,17 @@ def checked_metadata(path: Path) -> Any:
     with ZipFile(path) as archive:
         if archive.testzip():
             raise BadZipFile
-        folder = archive.namelist()[0].partition("/")[0]
-        return json.loads(archive.read(f"{folder}/extra/{METADATA_FILE}"))
+    return json.loads(_extra(path, METADATA_FILE))
+
+
+def _extra(path: Path, name: str) -> bytes:
+    """Return one of TorchScript's extra files, or nothing if the model lacks it."""
+    with ZipFile(path) as archive:
+        entries = [each for each in archive.namelist() if each.endswith(f"/extra/{name}")]
+        return archive.read(entries[0]) if entries else b""
 
 
 def load_model(path: Path, device: torch.device, half: bool) -> Model:
-    """With `half`, the filters are rounded to float16 once, which spares autocast that work."""
     if not path.is_file():
         raise ModelError(f"the model {path} does not exist")
     try:
@@ -53,12 +59,8 @@ def load_model(path: Path, device: torch.device, half: bool) -> Model:
         if "torchvision" in metadata.get("requires", ()):
             import_module("torchvision")  # Registers Mask R-CNN's operators.
         shape = int(metadata["input_height"]), int(metadata["input_width"])
-        with quiet_torchscript():
-            module = torch.jit.load(path, map_location=device).eval()
-            for weight in module.parameters():
-                if half and weight.ndim > 1:
-                    weight.data = weight.data.half()
-            module = torch.jit.freeze(module)
+        twin = runs_twins(device) and not half and _extra(path, TWIN_FILE)
+        module = Twin(twin) if twin else _frozen(path, device, half)
         return Model(module, shape, bool(metadata.get("fixed_shapes")))
     except ImportError as error:
         raise ModelError(f"the model {path} needs torchvision: pip install torchvision") from error
@@ -66,3 +68,13 @@ def load_model(path: Path, device: torch.device, half: bool) -> Model:
         raise ModelError(
             f"the model {path} is damaged, or was not written by `mirror3d-train export`"
         ) from error
+
+
+def _frozen(path: Path, device: torch.device, half: bool) -> torch.nn.Module:
+    """With `half`, the filters are rounded to float16 once, which spares autocast that work."""
+    with quiet_torchscript():
+        module = torch.jit.load(path, map_location=device).eval()
+        for weight in module.parameters():
+            if half and weight.ndim > 1:
+                weight.data = weight.data.half()
+        return torch.jit.freeze(module)

@@ -72,7 +72,7 @@ class Network:
 
     def _forward(self, colour: Tensor, metres: Tensor) -> list[Tensor]:
         with self._arithmetic:
-            return [each.float() for each in self._module(colour / 255, metres)]
+            return [each.float() for each in self._module(colour.contiguous() / 255, metres)]
 
 
 @lru_cache(maxsize=8)

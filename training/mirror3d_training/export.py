@@ -20,11 +20,13 @@ from mirror3d_ros.core.model_file import (
     checked_metadata,
     quiet_torchscript,
 )
+from mirror3d_ros.core.twin import TWIN_FILE
 from mirror3d_ros.errors import ModelError
 from mirror3d_ros.io.files import replacing
 from mirror3d_training.checkpoint import Checkpoint
 from mirror3d_training.networks import RealtimeNet, restore
 from mirror3d_training.recipe import Recipe
+from mirror3d_training.twin import onnx_twin
 
 
 def export(trained: Checkpoint, path: Path) -> None:
@@ -38,15 +40,19 @@ def export(trained: Checkpoint, path: Path) -> None:
         "recipe": asdict(trained.recipe),
         "steps_done": trained.step,
     }
+    extras: dict[str, str | bytes] = {METADATA_FILE: json.dumps(metadata)}
     with quiet_torchscript(), torch.no_grad(), replacing(path) as draft:
         if isinstance(network, RealtimeNet):
             del network.label_head
             _fold_norms(network)
-            module = _traced(_with_matrix_products(network), (height, width))
+            example = torch.rand(1, 3, height, width), torch.rand(1, 1, height, width)
+            if trained.recipe.arch == "realtime":  # The teacher is large, and meant for GPUs.
+                extras[TWIN_FILE] = onnx_twin(network, example)
+            module = _traced(_with_matrix_products(network), example)
         else:
             # How many mirrors it finds depends on the frame, so it cannot be traced.
             module = torch.jit.script(network)
-        draft.write_bytes(_archived(module, metadata))
+        draft.write_bytes(_archived(module, extras))
 
 
 def read_model(path: Path) -> Checkpoint:
@@ -74,8 +80,7 @@ def normed_convolutions(module: nn.Module) -> list[tuple[str, str]]:
     ]
 
 
-def _traced(network: nn.Module, shape: tuple[int, int]) -> torch.jit.ScriptModule:
-    example = torch.rand(1, 3, *shape), torch.rand(1, 1, *shape)
+def _traced(network: nn.Module, example: tuple[Tensor, ...]) -> torch.jit.ScriptModule:
     with warnings.catch_warnings():
         # It is about timm's checks of the input's size, which is fixed.
         warnings.simplefilter("ignore", torch.jit.TracerWarning)
@@ -108,9 +113,8 @@ def _with_matrix_products(network: nn.Module) -> nn.Module:
     return network
 
 
-def _archived(module: torch.jit.ScriptModule, metadata: dict[str, Any]) -> bytes:
+def _archived(module: torch.jit.ScriptModule, extras: dict[str, str | bytes]) -> bytes:
     """Leave out the debug records, which hold paths from the machine that exported the model."""
-    extras = {METADATA_FILE: json.dumps(metadata)}
     whole, kept = io.BytesIO(module.save_to_buffer(extras)), io.BytesIO()
     with ZipFile(whole) as source, ZipFile(kept, "w") as target:
         for entry in source.namelist():

@@ -4,12 +4,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from mirror3d_ros.errors import InputError
+from mirror3d_training import checkpoint
 from mirror3d_training.checkpoint import Checkpoint
 from mirror3d_training.networks.realtime import RealtimeNet
 from mirror3d_training.networks.teacher import create_backbone
 
 BUILT_IN = Path(__file__).with_name("teacher_head.pt")
 PREFIX = "dino."
+
+
+def read_teacher(source: str) -> Checkpoint:
+    """Read "default" or a run's folder."""
+    path = Path(source).expanduser()
+    if source == "default" and not path.exists():
+        return with_backbone(checkpoint.read(BUILT_IN))
+    return checkpoint.load(path)
 
 
 def without_backbone(trained: Checkpoint) -> Checkpoint:

@@ -49,7 +49,9 @@ def add_input_size(parser: Any) -> None:
 
 
 def _add_realtime_options(group: Any) -> None:
-    group.add_argument("--teacher", type=Path, metavar="RUN", help="distil this teacher's run")
+    group.add_argument(
+        "--teacher", metavar="RUN", help="distil this teacher's run, or `default`, the built-in one"
+    )
     group.add_argument(
         "--slim",
         action="store_true",

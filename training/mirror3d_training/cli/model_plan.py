@@ -5,7 +5,6 @@ import math
 from dataclasses import replace
 
 from mirror3d_ros.errors import InputError
-from mirror3d_training import checkpoint
 from mirror3d_training.checkpoint import Checkpoint
 from mirror3d_training.cli.data_commands import read_sets
 from mirror3d_training.data.folder import digest, select, split_fold
@@ -13,6 +12,7 @@ from mirror3d_training.fine_tuning import read_weights
 from mirror3d_training.fit import Conduct
 from mirror3d_training.learner import Course
 from mirror3d_training.recipe import ANCHORS, MIRROR_SHARE, Recipe, Variant
+from mirror3d_training.teacher_head import read_teacher
 
 PAPER, REALTIME = (50_000, 32, 1e-4), (8000, 16, 2e-3)
 """Steps, batch size and learning rate."""
@@ -36,7 +36,7 @@ REALTIME_OPTIONS = {
 def plan(args: argparse.Namespace, anchors: int | None) -> tuple[Course, Conduct]:
     if args.seed < 0 or args.workers < 0:
         raise InputError("--seed and --workers must be 0 or more")
-    teacher = checkpoint.load(args.teacher) if args.teacher else None
+    teacher = read_teacher(args.teacher) if args.teacher else None
     start = read_weights(args.start_from) if args.start_from else None
     recipe = _recipe(args, anchors, teacher, start)
     sets = read_sets(args)

@@ -57,4 +57,5 @@ class AnchorNormalHead(nn.Module):
     def _normals(self, features: Tensor, anchor: Tensor) -> Tensor:
         residuals = self.residuals(features).unflatten(-1, self.anchors.shape)
         candidates = self.anchors + self.residual_scale * residuals
-        return torch.take_along_dim(candidates, anchor[..., None, None], dim=-2).squeeze(-2)
+        chosen = torch.stack([anchor] * 3, dim=-1).unsqueeze(-2)
+        return candidates.gather(-2, chosen).squeeze(-2)

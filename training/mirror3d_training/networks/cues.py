@@ -19,8 +19,8 @@ def logarithm(depth: Tensor) -> tuple[Tensor, Tensor]:
 
 def pixel_cues(log_depth: Tensor, valid: Tensor) -> list[Tensor]:
     """Return the holes, log depth and its two slopes."""
-    across = log_depth.diff(dim=3).mul_(valid[..., 1:]).mul_(valid[..., :-1])
-    down = log_depth.diff(dim=2).mul_(valid[..., 1:, :]).mul_(valid[..., :-1, :])
+    across = (log_depth[..., 1:] - log_depth[..., :-1]).mul_(valid[..., 1:]).mul_(valid[..., :-1])
+    down = (log_depth[:, :, 1:] - log_depth[:, :, :-1]).mul_(valid[:, :, 1:]).mul_(valid[:, :, :-1])
     across, down = (slope.div_(slope.abs().add_(0.04)).mul_(3) for slope in (across, down))
     level = (log_depth - valid).mul_(1.5)
     return [1 - valid, level, F.pad(across, (0, 1)), F.pad(down, (0, 0, 0, 1))]

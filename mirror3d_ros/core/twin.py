@@ -1,0 +1,34 @@
+"""Runs the ONNX twin of a network, which a CPU does in about half the time of TorchScript."""
+
+import os
+from importlib.util import find_spec
+
+import torch
+from torch import Tensor
+
+TWIN_FILE = "twin.onnx"
+INPUTS = ("colour", "depth")
+
+
+def runs_twins(device: torch.device) -> bool:
+    """ONNX Runtime is installed only on x86, so as to leave a Jetson's own build alone."""
+    return device.type == "cpu" and find_spec("onnxruntime") is not None
+
+
+class Twin:
+    def __init__(self, graph: bytes) -> None:
+        # Unless this is set before the import, ONNX Runtime reports its use to its makers.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        try:
+            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        except Exception as error:  # Its errors share no narrower class.
+            raise ValueError(error) from error
+
+    def __call__(self, *images: Tensor) -> list[Tensor]:
+        inputs = {name: image.numpy() for name, image in zip(INPUTS, images, strict=True)}
+        return [torch.from_numpy(each) for each in self._session.run(None, inputs)]
