@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import pytest
 import torch
@@ -13,7 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from helpers import CAMERA, command
 from mirror3d_ros import Corrector
 from mirror3d_ros.core import defaults
-from mirror3d_ros.core.model_file import quiet_torchscript
+from mirror3d_ros.core.model_file import load_model, quiet_torchscript
 from mirror3d_training import checkpoint, cli
 from mirror3d_training import fit as fitting
 from mirror3d_training.data.batches import batches
@@ -57,6 +58,8 @@ def test_the_export_matches_the_network_and_runs(run, tmp_path, shot):
     with quiet_torchscript(), torch.no_grad():
         exported = torch.jit.load(tmp_path / "m.pt")(*inputs)
         torch.testing.assert_close(exported, network(*inputs), atol=1e-4, rtol=1e-4)
+        on_cpu = load_model(tmp_path / "m.pt", torch.device("cpu"), half=False).module(*inputs)
+        torch.testing.assert_close(tuple(on_cpu), exported, atol=1e-4, rtol=1e-4)
     result = Corrector(tmp_path / "m.pt").correct(shot.view.rgb, shot.depth, CAMERA)
     assert result.depth.shape == shot.depth.shape
 
@@ -211,6 +214,17 @@ def test_the_built_in_model_is_fine_tuned_in_mixed_precision(data, tmp_path, sho
     assert (found & glass).sum() / (found | glass).sum() > 0.8
 
 
+def test_a_tuning_of_the_last_release_resumes_though_the_built_in_model_has_changed(data, tmp_path):
+    tune = ("fit", data, "--start-from", "default", "--steps", 2, "--batch-size", 2, "-o", tmp_path)
+    assert train(*tune) == 0
+    run = checkpoint.load(tmp_path)
+    of_release_0_3 = "e9d9ec7ad174fb86719d9531987ec389ad23db2ef327696f5fbe86d703f87a1e"
+    for start, status, step in [("another", 1, 1), (of_release_0_3, 0, 2)]:
+        checkpoint.save(tmp_path, replace(run, step=1, recipe=replace(run.recipe, start=start)))
+        assert train(*tune) == status
+        assert checkpoint.load(tmp_path).step == step
+
+
 def test_the_count_of_anchors_is_ablated_in_one_command(data, tmp_path, capsys):
     ablate = ("ablate", "--arch", "realtime", *QUICK, "--steps", 1, "--anchors", 3, 14, "-o")
     assert train(*ablate, tmp_path, data) == 1
@@ -278,3 +292,10 @@ def test_the_teacher_is_built_from_the_hub_and_finds_the_mirror(tmp_path, shot):
     result = Corrector(tmp_path / "teacher.pt").correct(shot.view.rgb, shot.depth, CAMERA)
     found, glass = result.mask > 0, shot.view.mask > 0
     assert (found & glass).sum() / (found | glass).sum() > 0.9
+
+
+def test_the_built_in_teacher_is_distilled(data, tmp_path):
+    brief = ("fit", data, *QUICK, "--steps", 1, "--batch-size", 1, "--teacher", "default")
+    assert train(*brief, "-o", tmp_path / "run") == 0
+    assert checkpoint.load(tmp_path / "run").distillation
+    assert train(*brief, "--fold", "1/2", "-o", tmp_path / "leaky") == 1

@@ -16,6 +16,8 @@ from mirror3d_training.networks import Network, RealtimeNet, create, load_weight
 from mirror3d_training.recipe import Recipe
 
 CALIBRATION_SAMPLES = 48
+FORMER_DEFAULTS = ("e9d9ec7ad174fb86719d9531987ec389ad23db2ef327696f5fbe86d703f87a1e",)
+"""The digests of what "default" named in earlier releases, whose runs must still resume."""
 
 
 def read_weights(source: str) -> Checkpoint:

@@ -10,6 +10,7 @@ from mirror3d_training import checkpoint
 from mirror3d_training.checkpoint import Checkpoint
 from mirror3d_training.data.batches import batches
 from mirror3d_training.data.folder import Record, digest
+from mirror3d_training.fine_tuning import FORMER_DEFAULTS, read_weights
 from mirror3d_training.journal import Journal
 from mirror3d_training.learner import Course, Learner
 from mirror3d_training.team import Team
@@ -83,5 +84,7 @@ def _earlier(course: Course, run: Path) -> Checkpoint | None:
 def _differences(earlier: Checkpoint, course: Course) -> list[str]:
     stored, wanted = earlier.recipe.settings(), course.recipe.settings()
     del stored["slim"]  # A run keeps the layers of the release that began it.
+    if stored["start"] in FORMER_DEFAULTS and wanted["start"] == read_weights("default").digest():
+        del stored["start"]
     settings = [f"{name}={value}" for name, value in stored.items() if wanted.get(name) != value]
     return settings + ["other frames"] * (earlier.frames != digest(course.records))

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-from pathlib import Path
 from typing import Any
 
 from mirror3d_ros.cli.common import add_device_option, count
