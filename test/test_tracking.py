@@ -113,6 +113,20 @@ def test_a_mirror_outlasts_a_blind_network_and_a_false_one_does_not(tmp_path):
     assert not robot.see(pose, view, frames=25, spoil=blinding).mask[doorway].any()
 
 
+def test_a_mirror_does_not_creep_into_a_doorway_at_the_edge_of_the_image(tmp_path):
+    glass, depth = np.zeros(SHAPE), np.full(SHAPE, 2000, np.uint16)
+    glass[60:180, 22:160] = 1
+    depth[60:180, 22:160] = depth[50:190, :14] = 4000
+    depth[100:104, 14:22] = 4000  # A thin frame is often missing from the depth in places.
+    save_model(tmp_path / "model.pt", FixedAnswer([glass], [(0, 0, -1)]))
+    corrector = Corrector(tmp_path / "model.pt", "cpu")
+    for index in range(10):
+        rgb = np.zeros((*SHAPE, 3), np.uint8)
+        result = corrector.correct(rgb, depth, CAMERA, index / 30, np.eye(4))
+        assert result.depth[120, 90] == pytest.approx(2000, abs=20)
+        assert not result.mask[:, :14].any()
+
+
 def test_a_mirror_seen_only_once_is_not_remembered():
     robot, frame = Robot(), look(FACING)
     assert robot.see(*frame).mirrors

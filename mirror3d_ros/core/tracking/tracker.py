@@ -132,7 +132,7 @@ class Tracker:
         shown, taken, background = [], np.zeros(grid.metres.shape, bool), grid.metres > 0
         known = np.zeros_like(taken)
         for match in sorted(matches, key=lambda each: lengths(each.mirror.outline).min()):
-            view = View.of(grid, match.mirror, match.inside, match.sighted, taken)
+            view = View.of(grid, match, taken, belief)
             background[view.window] &= ~view.in_front
             verdict = _verdict(match, view, belief)
             mirror = self._learned(match, view, verdict) if learn else match.mirror

@@ -11,13 +11,14 @@ from mirror3d_ros.core.algebra import length
 from mirror3d_ros.core.border import Fit, refit_plane, rings
 from mirror3d_ros.core.depth import sides
 from mirror3d_ros.core.frame import Grid, Window
-from mirror3d_ros.core.glass import extended
+from mirror3d_ros.core.glass import POSSIBLE, extended
 from mirror3d_ros.core.obstacles import Novelty, obstacle_holes
 from mirror3d_ros.core.pixels import grown, reached, share, shrunk
 from mirror3d_ros.core.plane import Plane
 from mirror3d_ros.core.reflection import Folded, sharpened
 from mirror3d_ros.core.regions import LIKELY, window_round
 from mirror3d_ros.core.result import Mirror
+from mirror3d_ros.core.tracking.matching import Match
 from mirror3d_ros.core.tracking.outline import corners_of, enclosing
 
 FEWEST_PIXELS = 12
@@ -42,10 +43,9 @@ class View:
     """With what this frame adds to the outline."""
 
     @classmethod
-    def of(
-        cls, grid: Grid, mirror: Mirror, inside: np.ndarray, sighted: np.ndarray, taken: np.ndarray
-    ) -> View:
-        """The images cover the grid. `sighted` is new glass, and `taken` is other mirrors'."""
+    def of(cls, grid: Grid, match: Match, taken: np.ndarray, belief: np.ndarray) -> View:
+        """The images cover the grid. `taken` is other mirrors' glass."""
+        mirror, inside, sighted = match.mirror, match.inside, match.sighted
         window = window_round(inside | sighted)
         metres, free = grid.metres[window], ~taken[window]
         behind, in_front = sides(metres, mirror.plane.depth_along(grid.rays[window]))
@@ -55,6 +55,9 @@ class View:
         # What lies behind the plane is more of the same glass, if the mirror's edge hems it in.
         beyond = behind & ~extent
         beyond &= ~reached(_inner_edges(window, grid.metres.shape), beyond)
+        if match.score:
+            # The image's edge may hem in a doorway too, so a network that is sure has a say.
+            beyond &= belief[window] > POSSIBLE
         extent |= reached(grown(extent & behind, 1), beyond)
         return cls(grid, mirror, window, inside, behind, in_front, on_plane, extent)
 
