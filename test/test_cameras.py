@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from dataclasses import dataclass, replace
+from xml.etree import ElementTree
 
 import cv2
 import numpy as np
@@ -20,7 +21,7 @@ from std_msgs.msg import Header
 from mirror3d_ros.io.messages import decode_depth
 from mirror3d_ros.ros.conversions import image_message, info_message
 from mirror3d_ros.ros.launching import ARGUMENTS, read_presets
-from mirror3d_ros.ros.transport import PROFILE_VARIABLES
+from mirror3d_ros.ros.transport import PROFILE_VARIABLES, large_image_profile
 from rig import OK, Rig, mask_of, resized, running, started
 
 PRESETS = read_presets(ROOT / "config/cameras.yaml")
@@ -148,6 +149,20 @@ def test_a_driver_without_the_profile_works_if_reliable_and_is_explained_if_not(
             assert rig.heard["mask"][0].width == 2048
         with started(*camera, "BEST_EFFORT", "1536", "2048", env=plain):
             assert rig.status("give the driver config/fastdds.xml").level != OK
+
+
+def test_a_driver_that_is_confined_to_localhost_gets_a_profile_too(monkeypatch):
+    with running(kinds=[]) as rig:
+        monkeypatch.setenv("ROS_LOCALHOST_ONLY", "1")
+        for name in PROFILE_VARIABLES:
+            monkeypatch.delenv(name, raising=False)
+        [profile] = large_image_profile().values()
+        assert [each.text for each in ElementTree.parse(profile).iterfind(".//{*}type")] == ["SHM"]
+        camera = (sys.executable, ROOT / "test/plain_camera.py", rig.namespace)
+        with started(
+            *camera, "BEST_EFFORT", "1536", "2048", env=os.environ | large_image_profile()
+        ):
+            rig.until(lambda: len(rig.heard["mask"]) >= 5)
 
 
 def test_a_camera_on_its_side(shot):

@@ -16,14 +16,15 @@ def large_image_profile() -> dict[str, str]:
     configured = any(
         os.environ.get(name) for name in (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
     )
-    # The profile's UDP transport would undo Humble's restriction to the loopback interface.
-    confined = os.environ.get("ROS_LOCALHOST_ONLY") == "1"
-    if configured or confined or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists():
+    if configured or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists():
         return {}
-    profile = Path(get_package_share_directory("mirror3d"), "config", "fastdds.xml")
     # Given both variables, Kilted loads the file twice and logs errors. ROS_DISTRO may be unset,
     # so it is recognised by a class that it added.
     after_jazzy = hasattr(rclpy, "InitContextManager")
+    # The usual profile's UDP transport would undo Humble's restriction to the loopback interface.
+    confined = os.environ.get("ROS_LOCALHOST_ONLY") == "1"
+    name = "fastdds_localhost.xml" if confined else "fastdds.xml"
+    profile = Path(get_package_share_directory("mirror3d"), "config", name)
     return {PROFILE_VARIABLES[after_jazzy]: str(profile)}
 
 
