@@ -92,7 +92,8 @@ def test_a_killed_run_resumes_and_logs_each_step_once(data, run, tmp_path):
     assert checkpoint.load(again).step == 4
     (again / ".checkpoint.pt.1.part").write_bytes(b"cut short")
 
-    assert train(*fit) == 0
+    # In a new process, since TensorBoard may misorder logs that were begun in the same second.
+    assert command("mirror3d-train", *fit).returncode == 0
     torch.testing.assert_close(checkpoint.load(again).network, checkpoint.load(run).network)
     assert sorted(path.name for path in again.iterdir()) == ["checkpoint.pt", "logs"]
     log = EventAccumulator(str(again / "logs")).Reload()
