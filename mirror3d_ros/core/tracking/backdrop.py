@@ -57,10 +57,10 @@ class Backdrop:
         self._changed = shrunk(self._unlike, 1)
         if self._changed.any():
             self._changed = shrunk(grown(self._changed, 1 + GAP), GAP - MARGIN)
-        both = _sized(
-            alike.view(np.uint8) + 2 * self._changed.view(np.uint8), grid.metres.shape[::-1]
+        full = grid.metres.shape[::-1]
+        return Novelty(
+            *(_sized(each.view(np.uint8), full).view(bool) for each in (alike, self._changed))
         )
-        return Novelty(familiar=(both & 1).view(bool), changed=both > 1)
 
     def keep(self, shown: np.ndarray, belief: np.ndarray) -> None:
         """Store the `shown` pixels: glass, and all that is measured and not in front of it.
