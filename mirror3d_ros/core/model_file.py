@@ -57,17 +57,22 @@ def load_model(path: Path, device: torch.device, half: bool) -> Model:
         if metadata["format"] != FORMAT_VERSION:
             raise ModelError(f"{path} has model format {metadata['format']}: upgrade mirror3d")
         if "torchvision" in metadata.get("requires", ()):
-            import_module("torchvision")  # Registers Mask R-CNN's operators.
+            _register_mask_rcnn_operators(path)
         shape = int(metadata["input_height"]), int(metadata["input_width"])
         twin = runs_twins(device) and not half and _extra(path, TWIN_FILE)
         module = Twin(twin) if twin else _frozen(path, device, half)
         return Model(module, shape, bool(metadata.get("fixed_shapes")))
-    except ImportError as error:
-        raise ModelError(f"the model {path} needs torchvision: pip install torchvision") from error
     except (RuntimeError, ValueError, LookupError, TypeError, BadZipFile) as error:
         raise ModelError(
             f"the model {path} is damaged, or was not written by `mirror3d-train export`"
         ) from error
+
+
+def _register_mask_rcnn_operators(path: Path) -> None:
+    try:
+        import_module("torchvision")
+    except ImportError as error:
+        raise ModelError(f"the model {path} needs torchvision: pip install torchvision") from error
 
 
 def _frozen(path: Path, device: torch.device, half: bool) -> torch.nn.Module:
