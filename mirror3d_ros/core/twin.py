@@ -1,4 +1,4 @@
-"""Runs the ONNX twin of a network, which a CPU does in about half the time of TorchScript."""
+"""Runs the ONNX twin of a network, which an x86 CPU does faster than its TorchScript."""
 
 import os
 from importlib.util import find_spec
