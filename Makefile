@@ -41,6 +41,9 @@ ifndef ROS_DISTRO
 endif
 	touch $@
 
-install/.built: .venv/.installed CMakeLists.txt package.xml $(wildcard msg/*.msg config/* launch/*.*)
+# install/ links each file by itself, so a pull that adds a module needs a new build.
+SOURCES := $(wildcard msg/*.msg config/* launch/*.*) $(shell find mirror3d_ros -name '*.py')
+
+install/.built: .venv/.installed CMakeLists.txt package.xml $(SOURCES)
 	$(ACTIVATE) && $(ROS_PREFIX) colcon build --paths . --symlink-install --cmake-args -Wno-dev
 	touch $@
