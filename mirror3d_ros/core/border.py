@@ -5,18 +5,19 @@ its error in depth relative to the plane's, which is how sensor noise acts; posi
 """
 
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
-import cv2
 import numpy as np
 
-from mirror3d_ros.core.algebra import IDENTITY, cross, dots, lengths, solved
+from mirror3d_ros.core.algebra import IDENTITY, cross, dots, length, lengths, solved
 from mirror3d_ros.core.depth import tolerance
 from mirror3d_ros.core.frame import Grid, Window
+from mirror3d_ros.core.pixels import grown
 from mirror3d_ros.core.plane import Plane
 from mirror3d_ros.core.regions import Region
 
-RINGS = ((0, 4), (4, 10))
-"""Grid pixels from the region. Each ring gives as many points, so the narrow one weighs more."""
+RINGS = (4, 6)
+"""Their widths, in grid pixels. Each ring gives as many points, so the narrow one weighs more."""
 POINTS_PER_RING = 160
 INNER_POINTS = 96
 FEWEST_POINTS = 12
@@ -29,7 +30,8 @@ ANCHOR = 1e-3 * IDENTITY
 """Keeps the fit solvable when no point agrees."""
 
 # Fixed draws make a frame's result depend on that frame alone.
-_DRAWS = np.random.default_rng(0).random((3, 128))
+_DRAWS = np.random.default_rng(0).random((3, 192))
+PAIRS, SINGLES = slice(128, 176), slice(176, None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,80 +44,79 @@ class Fit:
 
 
 def rings(pixels: np.ndarray) -> list[np.ndarray]:
-    distance = cv2.distanceTransform((~pixels).view(np.uint8), cv2.DIST_L2, 3)
-    return [(distance > inner) & (distance <= outer) for inner, outer in RINGS]
+    reaches = accumulate(RINGS, grown, initial=pixels)
+    return [outer ^ inner for inner, outer in pairwise(reaches)]
 
 
 def fit_plane(grid: Grid, region: Region, surround: list[np.ndarray]) -> Fit | None:
     """Return the plane that best explains the border, or None if too little of it was measured."""
-    border = _points(grid, region.window, surround)
+    border = grid.points(region.window, surround, POINTS_PER_RING)
     if len(border) < FEWEST_POINTS:
         return None
-    inside = grid.points(region.window, region.pixels, INNER_POINTS)
     guesses = _guesses(border, region.normal)
     if len(guesses) == 0:
         return None
-    best = guesses[_merit(guesses, border, inside, region.normal).argmax()]
-    return _polished(best, border, region.normal, 3)
+    equations = _equations(border)
+    inside = _equations(grid.points(region.window, [region.pixels], INNER_POINTS))
+    best = guesses[_merit(guesses, equations[:, ::2], inside, region.normal).argmax()]
+    return _polished(best[:3], equations, region.normal, 3)
 
 
 def refit_plane(grid: Grid, window: Window, surround: list[np.ndarray], known: Plane) -> Fit | None:
     """Like `fit_plane`, for a plane that is nearly known."""
-    border = _points(grid, window, surround)
-    return (
-        _polished(known.vector, border, known.normal, 2) if len(border) >= FEWEST_POINTS else None
-    )
+    border = grid.points(window, surround, POINTS_PER_RING)
+    if len(border) < FEWEST_POINTS:
+        return None
+    return _polished(known.vector, _equations(border), known.normal, 2)
 
 
-def _points(grid: Grid, window: Window, surround: list[np.ndarray]) -> np.ndarray:
-    return np.concatenate([grid.points(window, ring, POINTS_PER_RING) for ring in surround])
+def _equations(points: np.ndarray) -> np.ndarray:
+    """Return the matrix that takes `[w, 1]` to how many tolerances each point lies behind `w`."""
+    equations = np.full((4, len(points)), -1, np.float32)
+    equations[:3] = points.T
+    return equations * (equations[2] / tolerance(equations[2]))
 
 
 def _polished(vector: np.ndarray, border: np.ndarray, prior: np.ndarray, steps: int) -> Fit:
     """Take steps of robust least squares. The prior settles only what the border leaves open."""
-    scale = border[:, 2:] / tolerance(border[:, 2:])
-    rows, targets = (border * scale).astype(float), scale[:, 0].astype(float)
-    off_prior = (IDENTITY - prior[:, None] * prior) / PRIOR_SPREAD**2
+    border, plane = border.astype(float), np.array([*vector.tolist(), 1])
+    off_prior = (IDENTITY - prior[:, None] * prior) / (PRIOR_SPREAD * length(vector)) ** 2
     for _ in range(steps):
-        weighted = rows.T * np.maximum(1 - (rows @ vector - targets) ** 2 / 2, 0) ** 2
-        information = weighted @ rows + off_prior / (vector @ vector) + ANCHOR
-        vector = solved(information, weighted @ targets + ANCHOR @ vector)
-    support = np.count_nonzero(np.abs(rows @ vector - targets) < 1) / len(border)
-    return Fit(Plane.from_vector(vector), float(support), information)
+        weighted = border * np.maximum(1 - (plane @ border) ** 2 / 2, 0)
+        system = weighted[:3] @ weighted.T
+        information = system[:, :3] + off_prior + ANCHOR
+        plane[:3] = solved(information, ANCHOR @ plane[:3] - system[:, 3])
+    support = np.count_nonzero(np.abs(plane @ border) < 1) / border.shape[1]
+    return Fit(Plane.from_vector(plane[:3]), float(support), information)
 
 
 def _guesses(border: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """Return planes through three points, and through two or one with the prior for the rest."""
-    a, b, c = border[(_DRAWS * len(border)).astype(int)]
-    edge = b - a
-    through_edge = prior * dots(edge, edge)[:, None] - edge * (edge @ prior)[:, None]
-    normals = np.concatenate([cross(edge, c - a), through_edge[:48], prior[None].repeat(16, 0)])
-    offsets = dots(normals, np.concatenate([a, a[:48], c[:16]]))
+    """Return `[w, 1]` through three points, and through two or one with the prior for the rest."""
+    a, b, c = border.take((_DRAWS * len(border)).astype(int), 0)
+    edges, across = b - a, c - a
+    across[PAIRS] = cross(prior, edges[PAIRS])
+    normals = cross(edges, across)
+    normals[SINGLES] = prior
+    offsets = dots(normals, a)
     usable = np.abs(offsets) > 0.05 * lengths(normals) + 1e-12
-    return (normals[usable] / offsets[usable, None]).astype(np.float32)
-
-
-def _errors(planes: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Return how many tolerances each point lies behind each plane."""
-    scale = points[:, 2] / tolerance(points[:, 2])
-    errors = planes @ (points.T * scale)
-    errors -= scale
-    return errors
-
-
-def _counts(flags: np.ndarray) -> np.ndarray:
-    return flags.sum(1, np.int16)  # Several times faster than NumPy's default width.
+    planes = np.column_stack([normals, offsets]).compress(usable, 0)
+    return planes / planes[:, 3:]
 
 
 def _merit(
     planes: np.ndarray, border: np.ndarray, inside: np.ndarray, prior: np.ndarray
 ) -> np.ndarray:
-    errors = _errors(planes, border)
+    errors = planes @ border
     # Things in front of the border merely hide it, but a border behind the glass needs explaining.
-    behind = _counts(errors > 2)
-    misfit = np.square(errors, out=errors).clip(0, 2, out=errors) @ np.ones(len(border), "f") / 2
-    agreement = 1 - (misfit + BEHIND_WEIGHT * behind) / len(border)
+    behind = _shares(errors > 2)
+    misfit = _shares(np.square(errors, out=errors).clip(0, 2, out=errors)) / 2
     # A reflection never lies in front of its mirror.
-    in_front = _counts(_errors(planes, inside) < -2) / max(len(inside), FEWEST_POINTS)
-    disagreement = 1 + planes @ prior / lengths(planes)
-    return agreement - FRONT_WEIGHT * in_front - PRIOR_WEIGHT * disagreement
+    in_front = _shares(planes @ inside < -2)
+    agreement = planes[:, :3] @ prior / -lengths(planes[:, :3])
+    return PRIOR_WEIGHT * agreement - misfit - BEHIND_WEIGHT * behind - FRONT_WEIGHT * in_front
+
+
+def _shares(values: np.ndarray) -> np.ndarray:
+    """Return the mean of each row, faster than NumPy's own. Too few points have less say."""
+    count = values.shape[1]
+    return values @ np.full(count, 1 / max(count, FEWEST_POINTS), np.float32)

@@ -69,7 +69,8 @@ class Camera:
 @lru_cache(maxsize=8)
 def _rays(camera: Camera, height: int, width: int, stride: int) -> np.ndarray:
     columns, rows = (np.arange(stride // 2, n, stride, dtype=np.float32) for n in (width, height))
-    rays = np.ones((len(rows), len(columns), 3), np.float32)
+    # Arithmetic is several times faster where x, y and z are not interleaved.
+    rays = np.ones((3, len(rows), len(columns)), np.float32).transpose(1, 2, 0)
     if camera.distortion:
         pixels = np.dstack(np.meshgrid(columns, rows)).reshape(-1, 1, 2)
         ideal = cv2.undistortPoints(pixels, camera.matrix, np.array(camera.distortion))

@@ -5,6 +5,7 @@
 
 from types import ModuleType
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -25,7 +26,7 @@ RIM = 2
 
 
 def stroke(
-    depth: Image, mask: Image, glass: Image, surface: Image, rim: int, xp: ModuleType
+    depth: Image, mask: Image, glass: Image, surface: Image, stride: int, xp: ModuleType
 ) -> tuple[Image, Image, Image]:
     """Return the mirror's pixels, those of them that move, and their depth on the `surface`.
 
@@ -35,28 +36,28 @@ def stroke(
     behind, in_front = sides(metres, surface)
     # Even a rim of one pixel would put a ghost in the map, so creep out to the step in depth.
     reachable = glass | behind
-    for _ in range(rim):
-        glass = (grown(glass, 1) if xp is np else _grown_tensor(glass)) & reachable
+    for _ in range(RIM):
+        glass = (grown if xp is np else _grown_tensor)(glass, stride) & reachable
     glass = glass & ~in_front & (mask == 0) & (surface < FARTHEST_GLASS)
     filled = from_metres(surface.clip(0, FARTHEST_GLASS), depth.dtype, xp)
     return glass, glass & ((metres == 0) | (filled < depth)), filled
 
 
-def _grown_tensor(pixels: Tensor) -> Tensor:
-    return F.max_pool2d(pixels[None].float(), 3, stride=1, padding=1)[0].bool()
+def _grown_tensor(pixels: Tensor, steps: int) -> Tensor:
+    return F.max_pool2d(pixels[None].float(), 2 * steps + 1, stride=1, padding=steps)[0].bool()
 
 
 class HostCanvas:
     def begin(self, depth: np.ndarray, camera: Camera) -> None:
         self._depth, self._mask = depth.copy(), np.zeros(depth.shape, np.uint8)
-        self._rays, self._rim = camera.rays(depth.shape), RIM * grid_stride(depth.shape)
+        self._rays, self._stride = camera.rays(depth.shape), grid_stride(depth.shape)
 
     def paint(self, label: int, area: Window, glass: np.ndarray, plane: Plane) -> None:
         surface = plane.depth_along(self._rays[area])
         depth, mask = self._depth[area], self._mask[area]
-        glass, moved, filled = stroke(depth, mask, glass, surface, self._rim, np)
-        np.copyto(depth, filled, where=moved)
-        np.copyto(mask, label, where=glass)
+        glass, moved, filled = stroke(depth, mask, glass, surface, self._stride, np)
+        cv2.copyTo(filled, moved.view(np.uint8), depth)
+        mask += glass.view(np.uint8) * np.uint8(label)
 
     def finish(self) -> tuple[np.ndarray, np.ndarray]:
         return self._depth, self._mask
@@ -93,8 +94,8 @@ class DeviceCanvas:
 
     def _paint(self, order: Tensor) -> tuple[Tensor]:
         surface = 1 / (self._rays * order[:3]).sum(2).clamp(min=1e-9)
-        rim = RIM * grid_stride(self._mask.shape)
-        glass, moved, filled = stroke(self._depth, self._mask, self._glass, surface, rim, torch)
+        stride = grid_stride(self._mask.shape)
+        glass, moved, filled = stroke(self._depth, self._mask, self._glass, surface, stride, torch)
         self._depth.copy_(filled.where(moved, self._depth))
         self._mask += glass * order[3].byte()
         return (self._mask,)

@@ -6,8 +6,8 @@ from mirror3d_ros.core.depth import tolerance
 from mirror3d_ros.core.frame import Grid, Window
 from mirror3d_ros.core.plane import Plane
 
-NEAR_STRIP = (2, 14)
-"""Grid pixels below the glass, in which the floor is sought."""
+ROWS = np.arange(-4, 14, 2)
+"""Grid pixels below the glass's edge. The floor is sought under it, and followed up into it."""
 FEWEST_POINTS = 16
 MOST_SLOPE = np.sin(np.radians(15))
 """From square to the mirror."""
@@ -19,12 +19,11 @@ def floor_through(grid: Grid, window: Window, glass: np.ndarray, plane: Plane) -
     """Return the share of the glass's lower edge that the floor crosses without a step."""
     columns = np.flatnonzero(glass.any(0))
     edge = len(glass) - 1 - glass[::-1, columns].argmax(0)
-    rows = edge + np.arange(-4, NEAR_STRIP[1], 2)[:, None]
-    in_view = rows[-1] < len(glass)
-    rows, count, columns = rows[:, in_view].clip(0), len(columns), columns[in_view]
-    points = grid.rays[window][rows, columns] * grid.metres[window][rows, columns, None]
-    strip = points[-NEAR_STRIP[1] // 2 + 1 :].reshape(-1, 3)
-    strip = strip[strip[:, 2] > 0]
+    in_view = edge + ROWS[-1] < len(glass)
+    rows = np.maximum(edge[in_view] + ROWS[:, None], 0)
+    points = grid.points_at(grid.indices(window, rows, columns[in_view]))
+    strip = points[ROWS > 0].reshape(-1, 3)
+    strip = strip.compress(strip[:, 2] > 0, 0)
     if len(strip) < FEWEST_POINTS:
         return 0.0
     floor = Plane.fitted(strip)
@@ -34,4 +33,4 @@ def floor_through(grid: Grid, window: Window, glass: np.ndarray, plane: Plane) -
     if (floor.distance(scene) < -0.1 - 0.1 * scene[..., 2]).mean() > MOST_BELOW:
         return 0.0
     level = np.abs(floor.distance(points)) < tolerance(points[..., 2]) / 2
-    return float(level.all(0).sum() / count)
+    return float(level.all(0).sum() / len(columns))

@@ -10,7 +10,8 @@ import numpy as np
 
 from mirror3d_ros.core.algebra import cross, lengths
 from mirror3d_ros.core.camera import Camera
-from mirror3d_ros.core.depth import to_metres, tolerance
+from mirror3d_ros.core.depth import sides, to_metres, tolerance
+from mirror3d_ros.core.plane import Plane
 from mirror3d_ros.errors import InputError
 
 GRID_SIDE = 320
@@ -43,6 +44,11 @@ class Grid:
         return self.metres > 0
 
     @cached_property
+    def inpainted(self) -> bool:
+        """Real depth has holes."""
+        return bool(self.measured.all())
+
+    @cached_property
     def rgb(self) -> np.ndarray:
         return cv2.resize(self.colour, self.metres.shape[::-1])
 
@@ -72,25 +78,41 @@ class Grid:
         np.maximum(ahead[:, 2], 1e-3, out=ahead[:, 2])
         return cv2.remap(self.metres, self.project(ahead)[None], None, cv2.INTER_NEAREST)[0]
 
+    def sides(self, window: Window, plane: Plane) -> tuple[np.ndarray, np.ndarray]:
+        """Return the window's readings that lie clearly behind a plane, and clearly in front."""
+        return sides(self.metres[window], plane.depth_along(self.rays[window]))
+
     def surfaces(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return a point and a normal of the surface at each (row, column), and if it is flat."""
         around = np.minimum(np.abs(pixels + NEIGHBOURS[:, None]), np.subtract(self.metres.shape, 1))
         index = around[..., 0] * self.metres.shape[1] + around[..., 1]
         metres = self.metres.take(index)
-        right, left, below, above = self.rays.reshape(-1, 3).take(index, 0) * metres[..., None]
+        right, left, below, above = self.points_at(index)
         normals = cross(right - left, below - above)
         normals /= lengths(normals)[:, None] + 1e-12
         twist = lengths(right + left - below - above)
         return (right + left) / 2, normals, metres.all(0) & (twist < tolerance(metres[0]))
 
-    def points(self, window: Window, pixels: np.ndarray, most: int) -> np.ndarray:
-        """Return an even sample of the measured points among the window's chosen pixels."""
-        chosen = (pixels & self.measured[window]).ravel().nonzero()[0]
-        if len(chosen) > most:
-            chosen = chosen[np.arange(most) * (len(chosen) - 1) // (most - 1)]
-        rows, columns = np.divmod(chosen, pixels.shape[1])
-        index = (rows + window[0].start) * self.metres.shape[1] + columns + window[1].start
-        return self.rays.reshape(-1, 3).take(index, 0) * self.metres.take(index)[:, None]
+    def points(self, window: Window, parts: list[np.ndarray], most: int) -> np.ndarray:
+        """Return an even sample of the measured points in each of some parts of the window."""
+        measured = self.measured[window]
+        chosen = np.concatenate([_sample(part & measured, most) for part in parts])
+        return self.points_at(self.indices(window, *np.divmod(chosen, measured.shape[1])))
+
+    def indices(self, window: Window, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Return the flat indices of pixels of a window."""
+        width = self.metres.shape[1]
+        return rows * width + (columns + (window[0].start * width + window[1].start))
+
+    def points_at(self, indices: np.ndarray) -> np.ndarray:
+        """Return the point at each flat index. A hole gives zeros."""
+        return (self.rays.reshape(-1, 3).T.take(indices.T, 1) * self.metres.take(indices.T)).T
+
+
+def _sample(pixels: np.ndarray, most: int) -> np.ndarray:
+    chosen = pixels.ravel().nonzero()[0]
+    step = len(chosen) / most
+    return chosen.take(np.arange(step / 2, len(chosen), step).astype(int)) if step > 1 else chosen
 
 
 def grid_stride(shape: tuple[int, ...]) -> int:

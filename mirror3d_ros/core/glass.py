@@ -2,23 +2,21 @@
 
 import numpy as np
 
-from mirror3d_ros.core.depth import sides
 from mirror3d_ros.core.frame import Grid
 from mirror3d_ros.core.obstacles import obstacle_holes
 from mirror3d_ros.core.pixels import reached
-from mirror3d_ros.core.plane import Plane
 from mirror3d_ros.core.regions import Region
 
 POSSIBLE = 0.1
 """The probability down to which a region grows over what lies behind its plane."""
 
 
-def visible_glass(grid: Grid, region: Region, plane: Plane) -> np.ndarray:
+def visible_glass(
+    grid: Grid, region: Region, behind: np.ndarray, in_front: np.ndarray
+) -> np.ndarray:
     """Return the pixels of the region's window that show the mirror's surface."""
-    window = region.window
-    behind, in_front = sides(grid.metres[window], plane.depth_along(grid.rays[window]))
     glass = extended(region.pixels, region.probability, behind) & ~in_front
-    return glass & ~obstacle_holes(grid, window, glass, in_front)
+    return glass & ~obstacle_holes(grid, region.window, glass, in_front)
 
 
 def extended(pixels: np.ndarray, probability: np.ndarray, behind: np.ndarray) -> np.ndarray:

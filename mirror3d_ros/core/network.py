@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from mirror3d_ros.core.cuda_graph import WARM_UP_CALLS, Replayed
-from mirror3d_ros.core.depth import to_metres
-from mirror3d_ros.core.device import choose_device, downloaded, unsigned, uploaded
+from mirror3d_ros.core.device import choose_device, downloaded
 from mirror3d_ros.core.model_file import load_model
+from mirror3d_ros.core.shrinking import shrunk_arrays, shrunk_tensors
 from mirror3d_ros.errors import ModelError
 
 
@@ -37,6 +35,8 @@ class Network:
         half = precision == "float16"
         model = load_model(path, self.device, half)
         self._module, self.input_shape = model.module, model.input_shape
+        on_cpu = self.device.type == "cpu"
+        self._shrunk = shrunk_arrays if on_cpu else partial(shrunk_tensors, device=self.device)
         self._arithmetic = (
             torch.autocast(self.device.type, torch.float16, cache_enabled=False)
             if half
@@ -50,7 +50,7 @@ class Network:
 
     @torch.inference_mode()
     def predict(self, rgb: np.ndarray, depth: np.ndarray) -> list[Prediction]:
-        inputs = self._shrunk(uploaded(rgb, self.device), uploaded(depth, self.device))
+        inputs = self._shrunk(rgb, depth, self.input_shape)
         try:
             masks, scores, normals = downloaded(self._run(*inputs), self.device)
             if (masks.ndim, scores.ndim, normals.ndim) != (3, 1, 4) or normals.shape[1] != 3:
@@ -63,26 +63,9 @@ class Network:
             cause = str(error).strip().splitlines()[-1]
             raise ModelError(f"the model {self.path} failed on {self.device}: {cause}") from error
 
-    def _shrunk(self, rgb: Tensor, depth: Tensor) -> tuple[Tensor, Tensor]:
-        # A CPU resizes bytes fastest, and CUDA not at all.
-        colour = (rgb.float() if rgb.is_cuda else rgb)[None].permute(0, 3, 1, 2)
-        colour = F.interpolate(colour, self.input_shape, mode="bilinear", antialias=True)
-        depth = depth.take(_nearest_pixels(depth.shape, self.input_shape, self.device))
-        return colour, to_metres(unsigned(depth), torch)[None, None]
-
     def _forward(self, colour: Tensor, metres: Tensor) -> list[Tensor]:
         with self._arithmetic:
-            return [each.float() for each in self._module(colour.contiguous() / 255, metres)]
-
-
-@lru_cache(maxsize=8)
-def _nearest_pixels(old: Sequence[int], new: Sequence[int], device: torch.device) -> Tensor:
-    """Return the flat indices that resize an image without mixing its values."""
-    rows, columns = (
-        (2 * torch.arange(count) + 1) * side // (2 * count)
-        for side, count in zip(old, new, strict=True)
-    )
-    return (rows[:, None] * old[1] + columns).to(device)
+            return [each.float() for each in self._module(colour, metres)]
 
 
 def _keep_buffers_mapped() -> None:

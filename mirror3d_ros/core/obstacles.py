@@ -50,8 +50,9 @@ def obstacle_holes(
         count, labels = cv2.connectedComponents(patches.view(np.uint8), connectivity=4)
 
         def share(part: np.ndarray, whole: np.ndarray = patches) -> np.ndarray:
-            totals = np.bincount(labels[whole], minlength=count)
-            return np.bincount(labels[part & whole], minlength=count) / np.maximum(totals, 1)
+            owners = labels[whole]
+            totals = np.maximum(np.bincount(owners, minlength=count), 1)
+            return np.bincount(owners, part[whole], count) / totals
 
         stays = share(outside) > SPILL_SHARE
         stays |= share(near, patches & ~shrunk(patches, 1)) > RIM_SHARE
@@ -66,4 +67,4 @@ def obstacle_holes(
     found = obstacles(holes & even)
     if doubted is not None and (unexplained & doubted & glass).any():
         found |= obstacles(unexplained & doubted)
-    return changed | (grown(found, 2) & holes)
+    return changed | (grown(found, 2) & holes) if found.any() else changed

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
-from mirror3d_ros.core.algebra import cross, least_spread, length
+from mirror3d_ros.core.algebra import cross, length
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +28,15 @@ class Plane:
     @classmethod
     def fitted(cls, points: np.ndarray) -> Plane:
         """Return the least-squares plane of (count, 3) points."""
-        centre = points.mean(0)
-        offsets = points - centre
-        return cls.through(centre, least_spread(offsets.T @ offsets))
+        centre, axes = cv2.PCACompute(points.astype(float), np.empty(0))
+        return cls.through(centre[0], axes[-1])
 
     @classmethod
     def from_vector(cls, vector: np.ndarray) -> Plane:
         offset = 1 / length(vector)
         return cls((vector * -offset).astype(np.float32), offset)
 
-    @property
+    @cached_property
     def vector(self) -> np.ndarray:
         """The `w` with `w . p = 1` on the plane."""
         return self.normal / -self.offset
@@ -46,10 +46,11 @@ class Plane:
         return points @ self.normal + self.offset
 
     def depth_along(self, rays: np.ndarray) -> np.ndarray:
-        """Return the depth at which each ray meets the plane, or infinity where it never does."""
+        """Return the depth at which each ray (x, y, 1) meets the plane, or infinity."""
         if rays.ndim == 3:
-            # NumPy would first copy a window of an image, and take twice as long over the rest.
-            approach = cv2.transform(rays, self.vector[None])
+            # On a window of an image, NumPy takes several times as long.
+            across, down, ahead = self.vector.tolist()
+            approach = cv2.addWeighted(rays[..., 0], across, rays[..., 1], down, ahead)
             cv2.threshold(approach, 0, 0, cv2.THRESH_TOZERO, approach)
         else:
             approach = np.abs(np.maximum(rays @ self.vector, 0))
@@ -57,7 +58,7 @@ class Plane:
             return np.reciprocal(approach)
 
     def reflect(self, points: np.ndarray) -> np.ndarray:
-        return points - 2 * self.distance(points)[..., None] * self.normal
+        return points - np.multiply.outer(2 * self.normal, self.distance(points).T).T
 
     def rotated(self, rotation: np.ndarray) -> Plane:
         return Plane(rotation @ self.normal, self.offset)

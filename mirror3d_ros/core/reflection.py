@@ -39,15 +39,15 @@ class Folded:
 
     @classmethod
     def of(cls, grid: Grid, window: Window, pixels: np.ndarray, plane: Plane) -> Folded:
-        inside = grid.points(window, pixels, SAMPLED_POINTS)
+        inside = grid.points(window, [pixels], SAMPLED_POINTS)
         points = plane.reflect(inside)
         weight = share(grid.measured[window], pixels) / max(len(inside), 1)
-        usable = (plane.distance(inside) < -SHALLOWEST) & (points[:, 2] > NEAREST)
-        inside, points = inside[usable], points[usable]
-        pixels = np.rint(grid.project(points)[:, ::-1]).astype(int)
-        in_view = ((pixels >= 0) & (pixels < grid.metres.shape)).all(1)
-        pixels = pixels[in_view]
-        return cls(inside[in_view], points[in_view], pixels, grid.metres[tuple(pixels.T)], weight)
+        usable = np.flatnonzero((plane.distance(inside) < -SHALLOWEST) & (points[:, 2] > NEAREST))
+        pixels = np.rint(grid.project(points.take(usable, 0)))
+        in_view = grid.contains(pixels)
+        pixels, usable = pixels.compress(in_view, 0)[:, ::-1].astype(int), usable[in_view]
+        seen = grid.metres[tuple(pixels.T)]
+        return cls(inside.take(usable, 0), points.take(usable, 0), pixels, seen, weight)
 
     def contradiction(self) -> float:
         """Return the share of the reflection that lands in space seen to be empty."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
@@ -66,14 +67,8 @@ def find_regions(
             continue
         probability = cv2.resize(prediction.probability, shape[::-1])
         likely = probability > LIKELY
-        # Without statistics, labelling is five times faster.
-        count, labels = cv2.connectedComponents(likely.view(np.uint8), ltype=cv2.CV_16U)
-        areas = np.bincount(labels[likely], minlength=count)
-        for label in np.flatnonzero(areas >= SMALLEST_SHARE * labels.size).tolist():
-            piece = labels == label
-            window = window_round(piece)
+        for window, pixels in _pieces(likely):
             normals = _cropped(prediction.normals, window, shape)
-            pixels = piece[window]
             regions.append(Region(window, pixels, probability[window], normals, prediction.score))
     likely_enough = [region for region in regions if region.score >= min_score]
     return sorted(likely_enough, key=lambda region: -region.score)[:MOST_REGIONS]
@@ -86,11 +81,29 @@ def glass_belief(predictions: list[Prediction], shape: tuple[int, ...]) -> np.nd
 
 
 def window_round(pixels: np.ndarray) -> Window:
-    left, top, width, height = cv2.boundingRect(pixels.view(np.uint8))
+    return _with_margin(cv2.boundingRect(pixels.view(np.uint8)), pixels.shape)
+
+
+def _with_margin(box: Sequence[int], shape: tuple[int, ...]) -> Window:
+    left, top, width, height = box
     return (
-        slice(max(top - MARGIN, 0), min(top + height + MARGIN, pixels.shape[0])),
-        slice(max(left - MARGIN, 0), min(left + width + MARGIN, pixels.shape[1])),
+        slice(max(top - MARGIN, 0), min(top + height + MARGIN, shape[0])),
+        slice(max(left - MARGIN, 0), min(left + width + MARGIN, shape[1])),
     )
+
+
+def _pieces(likely: np.ndarray) -> Iterator[tuple[Window, np.ndarray]]:
+    """Yield the connected pieces that are large enough. Labelling every pixel would be slower."""
+    contours, family = cv2.findContours(
+        likely.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE
+    )
+    for index, contour in enumerate(contours):
+        if family[0, index, 3] >= 0:  # It is a hole in another.
+            continue
+        rows, columns = window = _with_margin(cv2.boundingRect(contour), likely.shape)
+        piece, seed = likely[window].astype(np.uint8), contour[0, 0] - (columns.start, rows.start)
+        if cv2.floodFill(piece, None, seed.tolist(), (2,), flags=8)[0] >= SMALLEST_SHARE * likely.size:
+            yield window, piece == 2
 
 
 def _cropped(coarse: np.ndarray, window: Window, shape: tuple[int, ...]) -> np.ndarray:

@@ -30,9 +30,10 @@ class Sighting:
 def weighed_sightings(grid: Grid, regions: list[Region], min_score: float) -> Iterator[Sighting]:
     """Fit each region's plane to its border, and keep those that the geometry allows."""
     for region, fit in (pane for whole in regions for pane in fit_panes(grid, whole)):
-        glass = visible_glass(grid, region, fit.plane)
+        behind, in_front = grid.sides(region.window, fit.plane)
+        glass = visible_glass(grid, region, behind, in_front)
         folded = Folded.of(grid, region.window, region.pixels, fit.plane)
-        score = region.score * credibility(grid, region, fit, folded, glass)
+        score = region.score * credibility(grid, region.window, fit, folded, glass, behind)
         if score > min_score:
             yield Sighting(score, sharpened(grid, fit, folded), region.window, glass)
 

@@ -24,6 +24,8 @@ class Twin:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        # A thread that wakes late then leaves its share to the others.
+        options.add_session_config_entry("session.dynamic_block_base", "4")
         try:
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         except Exception as error:  # Its errors share no narrower class.

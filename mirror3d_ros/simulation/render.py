@@ -61,7 +61,7 @@ def _trace(
         np.copyto(nearest[window], index, where=closer)
         seen.append((index, solid, window))
 
-    colour, apparent, mirrors = np.zeros_like(rays), depth.copy(), []
+    colour, apparent, mirrors = np.zeros_like(rays, order="C"), depth.copy(), []
     for index, solid, window in seen:
         pixels = nearest[window] == index
         if not pixels.any():

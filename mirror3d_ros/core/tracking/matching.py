@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mirror3d_ros.core.depth import sides, tolerance
+from mirror3d_ros.core.depth import tolerance
 from mirror3d_ros.core.frame import Grid
 from mirror3d_ros.core.pixels import grown, reached, share, shrunk
 from mirror3d_ros.core.plane import Plane
@@ -70,9 +70,9 @@ class Match:
             self.sighted |= glass & ~changed
             return None
         # Across a wall or a body, the network may have joined a doorway to the mirror.
-        metres, window = grid.metres[seen.window], seen.window
-        behind, _ = sides(metres, self.mirror.plane.depth_along(grid.rays[window]))
-        opening = seen.glass & (behind | (metres == 0)) & ~changed[window]
+        window = seen.window
+        behind, _ = grid.sides(window, self.mirror.plane)
+        opening = seen.glass & (behind | ~grid.measured[window]) & ~changed[window]
         joined = reached(self.inside[window], opening)
         self.sighted[window] |= joined
         rest = grown(shrunk(opening & ~joined, 2), 2)

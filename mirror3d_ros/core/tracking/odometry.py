@@ -148,7 +148,9 @@ def _sights(grid: Grid, pixels: np.ndarray) -> np.ndarray:
     """Return two directions square to each pixel's ray, scaled so that noise counts as 1."""
     sights = np.tile(np.eye(2, 3, dtype=np.float32), (len(pixels), 1))
     if len(pixels):
-        sights[:, 2] = -cv2.remap(grid.rays, pixels[None], None, cv2.INTER_LINEAR)[0, :, :2].ravel()
+        for axis in (0, 1):
+            slopes = cv2.remap(grid.rays[..., axis], pixels[None], None, cv2.INTER_LINEAR)
+            sights[axis::2, 2] = -slopes[0]
     return sights * np.float32(grid.camera.fx / grid.stride / CORNER_NOISE)
 
 

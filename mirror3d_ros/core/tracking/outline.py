@@ -63,7 +63,8 @@ def enclosing(points: np.ndarray, plane: Plane) -> np.ndarray:
 
 def _frustum(grid: Grid) -> np.ndarray:
     """Return the inward normals of planes through the camera that enclose its view."""
-    x, y = 1.1 * np.abs(grid.rays[[0, 0, -1, -1], [0, -1, 0, -1], :2]).max(0)
+    rows, columns = grid.metres.shape
+    x, y, _ = 1.1 * np.abs(grid.rays[:: rows - 1, :: columns - 1]).max((0, 1))
     return np.array([(0, 0, 1), (1, 0, x), (-1, 0, x), (0, 1, y), (0, -1, y)])
 
 

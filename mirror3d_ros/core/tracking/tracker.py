@@ -34,7 +34,7 @@ SURE = 0.93
 """A sighting with this score is corrected at once, even if it is sudden."""
 SETTLED_SUPPORT = 0.6
 STEADY, REST = 0.15, 2
-"""After a smaller surprise, a mirror is not measured for that many frames."""
+"""After a smaller surprise, a mirror is not measured for that many frames. Many take turns."""
 BODY_SHARE = 0.2
 
 
@@ -129,13 +129,13 @@ class Tracker:
     def _shown(
         self, grid: Grid, matches: list[Match], belief: np.ndarray, novelty: Novelty, learn: bool
     ) -> list[Sighting]:
-        shown, taken, background = [], np.zeros(grid.metres.shape, bool), grid.metres > 0
-        known = np.zeros_like(taken)
+        shown, taken, background = [], np.zeros(grid.metres.shape, bool), grid.measured.copy()
+        known, rest = np.zeros_like(taken), max(REST, len(matches) - 1)
         for match in sorted(matches, key=lambda each: lengths(each.mirror.outline).min()):
             view = View.of(grid, match, taken, belief)
             background[view.window] &= ~view.in_front
             verdict = _verdict(match, view, belief)
-            mirror = self._learned(match, view, verdict) if learn else match.mirror
+            mirror = self._learned(match, view, verdict, rest) if learn else match.mirror
             if verdict is not Verdict.HIDDEN:
                 match.track.last_seen = self._stamp
             if match.track.weigh(verdict, detecting=learn):
@@ -146,7 +146,7 @@ class Tracker:
         self._backdrop.keep(taken | background, belief * known)
         return shown
 
-    def _learned(self, match: Match, view: View, verdict: Verdict) -> Mirror:
+    def _learned(self, match: Match, view: View, verdict: Verdict, rest: int) -> Mirror:
         """Amend the track by this view, and return its mirror in the camera's frame."""
         track, mirror, pose = match.track, match.mirror, self._locator.pose
         if track.rest and verdict is Verdict.SIGHTED and not match.sighted.any():
@@ -160,7 +160,7 @@ class Tracker:
             track.settled = fit.support > SETTLED_SUPPORT
             surprise = estimate.surprise_at(fit, plane)
             if track.trusted and surprise < STEADY:
-                track.rest = REST
+                track.rest = rest
             track.cost = estimate.updated(track.cost, fit, surprise, pose)
             plane = estimate.best_plane(track.cost, pose)
         if verdict is Verdict.SIGHTED and (track.settled or not track.confirmed):

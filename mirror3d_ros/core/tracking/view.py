@@ -47,9 +47,8 @@ class View:
         """The images cover the grid. `taken` is other mirrors' glass."""
         mirror, inside, sighted = match.mirror, match.inside, match.sighted
         window = window_round(inside | sighted)
-        metres, free = grid.metres[window], ~taken[window]
-        behind, in_front = sides(metres, mirror.plane.depth_along(grid.rays[window]))
-        on_plane, behind = (metres > 0) & ~behind & ~in_front, behind & free
+        free, (behind, in_front) = ~taken[window], grid.sides(window, mirror.plane)
+        on_plane, behind = grid.measured[window] & ~(behind | in_front), behind & free
         inside = inside[window] & free
         extent = inside | (sighted[window] & free)
         # What lies behind the plane is more of the same glass, if the mirror's edge hems it in.

@@ -1,0 +1,55 @@
+"""Brings a frame to a network's size and units: as arrays on a CPU, and as tensors on a GPU.
+
+On a CPU, torch's threads would still be spinning when the network wants their cores.
+"""
+
+from functools import lru_cache
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from mirror3d_ros.core.depth import to_metres
+from mirror3d_ros.core.device import unsigned, uploaded
+
+Shape = tuple[int, ...]
+
+
+def shrunk_arrays(rgb: np.ndarray, depth: np.ndarray, shape: Shape) -> tuple[Tensor, Tensor]:
+    for step in _steps(depth.shape, shape):
+        rgb = cv2.resize(rgb, step[::-1])
+    colour = np.array(cv2.split(rgb)) / np.float32(255)
+    metres = to_metres(depth.take(_nearest_pixels(depth.shape, shape)))
+    return torch.from_numpy(colour[None]), torch.from_numpy(metres[None, None])
+
+
+def shrunk_tensors(
+    rgb: np.ndarray, depth: np.ndarray, shape: Shape, device: torch.device
+) -> tuple[Tensor, Tensor]:
+    colour = uploaded(rgb, device)[None].permute(0, 3, 1, 2) / 255
+    for step in _steps(depth.shape, shape):
+        colour = F.interpolate(colour, step, mode="bilinear")
+    picked = uploaded(depth, device).take(_nearest_pixels_on(device, depth.shape, shape))
+    return colour.contiguous(), to_metres(unsigned(picked), torch)[None, None]
+
+
+def _steps(old: Shape, new: Shape) -> tuple[Shape, Shape]:
+    """Going by twice the size blends 16 pixels into each, at the same cost for any camera."""
+    return tuple(min(side, 2 * count) for side, count in zip(old, new, strict=True)), new
+
+
+@lru_cache(maxsize=8)
+def _nearest_pixels(old: Shape, new: Shape) -> np.ndarray:
+    """Return the flat indices that resize an image without mixing its values."""
+    rows, columns = (
+        (2 * np.arange(count) + 1) * side // (2 * count)
+        for side, count in zip(old, new, strict=True)
+    )
+    return rows[:, None] * old[1] + columns
+
+
+@lru_cache(maxsize=8)
+def _nearest_pixels_on(device: torch.device, old: Shape, new: Shape) -> Tensor:
+    return torch.from_numpy(_nearest_pixels(old, new)).to(device)
