@@ -12,7 +12,7 @@ import pytest
 
 from helpers import CAMERA, ROOT
 
-pytest.importorskip("rclpy")
+rclpy = pytest.importorskip("rclpy")
 
 from rclpy.duration import Duration
 from rclpy.qos import qos_profile_sensor_data, qos_profile_system_default
@@ -151,6 +151,7 @@ def test_a_driver_without_the_profile_works_if_reliable_and_is_explained_if_not(
             assert rig.status("give the driver config/fastdds.xml").level != OK
 
 
+@pytest.mark.skipif(hasattr(rclpy, "InitContextManager"), reason="Kilted ignores the variable")
 def test_a_driver_that_is_confined_to_localhost_gets_a_profile_too(monkeypatch):
     with running(kinds=[]) as rig:
         monkeypatch.setenv("ROS_LOCALHOST_ONLY", "1")

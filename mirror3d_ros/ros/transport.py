@@ -22,7 +22,8 @@ def large_image_profile() -> dict[str, str]:
     # so it is recognised by a class that it added.
     after_jazzy = hasattr(rclpy, "InitContextManager")
     # The usual profile's UDP transport would undo Humble's restriction to the loopback interface.
-    confined = os.environ.get("ROS_LOCALHOST_ONLY") == "1"
+    # Kilted ignores the variable.
+    confined = os.environ.get("ROS_LOCALHOST_ONLY") == "1" and not after_jazzy
     name = "fastdds_localhost.xml" if confined else "fastdds.xml"
     profile = Path(get_package_share_directory("mirror3d"), "config", name)
     return {PROFILE_VARIABLES[after_jazzy]: str(profile)}
