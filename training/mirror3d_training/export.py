@@ -29,7 +29,7 @@ from mirror3d_training.recipe import Recipe
 from mirror3d_training.twin import onnx_twin
 
 
-def export(trained: Checkpoint, path: Path) -> None:
+def export(trained: Checkpoint, path: Path, with_twin: bool = True) -> None:
     network = restore(trained)
     height, width = network.input_shape
     metadata = {
@@ -46,7 +46,8 @@ def export(trained: Checkpoint, path: Path) -> None:
             del network.label_head
             _fold_norms(network)
             example = torch.rand(1, 3, height, width), torch.rand(1, 1, height, width)
-            if trained.recipe.arch == "realtime":  # The teacher is large, and meant for GPUs.
+            # The teacher is large, and meant for GPUs.
+            if with_twin and trained.recipe.arch == "realtime":
                 extras[TWIN_FILE] = onnx_twin(network, example)
             module = _traced(_with_matrix_products(network), example)
         else:
