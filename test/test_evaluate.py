@@ -142,6 +142,16 @@ def test_other_methods_depth_is_read_in_any_size_and_unit(data, tmp_path):
     assert rescaled["rmse"]["all"] < 1e-3
 
 
+def test_floats_in_millimetres_are_refused_until_their_unit_is_given(data, tmp_path):
+    for record in read_split(data, "train"):
+        np.save(tmp_path / record.name, 1000 * record.load().true_depth())
+    options = "--uncorrected", "--input-depth", tmp_path
+    done = train("evaluate", data, "--split", "train", *options)
+    assert done.returncode != 0
+    assert "--input-scale" in done.stderr
+    assert figures(data, *options, "--input-scale", "1000")["rmse"]["all"] < 1e-3
+
+
 def test_the_report_puts_the_worst_first_and_outlives_a_damaged_frame(data, tmp_path):
     copy = shutil.copytree(data, tmp_path / "<b>set")
     (copy / "depth/1.png").write_bytes(b"")

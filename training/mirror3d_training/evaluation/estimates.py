@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from mirror3d_ros.core.depth import to_metres
+from mirror3d_ros.core.depth import FARTHEST, to_metres
 from mirror3d_ros.errors import InputError
 from mirror3d_ros.io.files import read_image
 from mirror3d_training.data.record import Record, existing, nearest
@@ -48,7 +48,13 @@ class Estimates:
                 f"but holds {depth.dtype} with shape {depth.shape}"
             )
         default = 1 if depth.dtype.kind == "f" else record.units_per_metre
-        metres = to_metres(depth.astype(np.float32) / np.float32(self.units_per_metre or default))
+        scaled = depth.astype(np.float32) / np.float32(self.units_per_metre or default)
+        readings = scaled[(scaled > 0) & np.isfinite(scaled)]
+        if len(readings) and (typical := np.median(readings)) > FARTHEST:
+            raise InputError(
+                f"{path} reads as {typical:.0f} m deep: give its units in a metre as --input-scale"
+            )
+        metres = to_metres(scaled)
         # Interpolation suits a dense estimate, but would invent depth at the edge of a hole.
         return cv2.resize(metres, shape[1::-1]) if metres.all() else nearest(metres, shape)
 
