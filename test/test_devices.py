@@ -12,6 +12,7 @@ from mirror3d_ros.core.canvas import DeviceCanvas, HostCanvas
 from mirror3d_ros.core.fill import filled
 from mirror3d_ros.core.frame import Grid
 from mirror3d_ros.core.plane import Plane
+from mirror3d_ros.core.shrinking import shrunk_arrays, shrunk_tensors
 from mirror3d_ros.core.sightings import Sighting
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
@@ -55,6 +56,19 @@ def test_tensors_are_filled_as_arrays_are(device):
             assert same.mean() > 0.9999
             step = 1 if dtype == np.uint16 else 1e-3
             np.testing.assert_allclose(ours.depth[same] * 1.0, theirs.depth[same], atol=step)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("shape", [(60, 80), (192, 256), (481, 643), (400, 1280)])
+def test_tensors_are_shrunk_as_arrays_are(device, shape):
+    rng = np.random.default_rng(0)
+    rgb = rng.integers(256, size=(*shape, 3), dtype=np.uint8)
+    for dtype in np.uint16, np.float32:
+        depth, _ = random_frame(rng, shape, dtype)
+        colour, metres = shrunk_tensors(rgb, depth, (192, 256), torch.device(device))
+        expected = shrunk_arrays(rgb, depth, (192, 256))
+        torch.testing.assert_close(colour.cpu(), expected[0], atol=2 / 255, rtol=0)
+        torch.testing.assert_close(metres.cpu(), expected[1])
 
 
 def test_a_mirror_that_another_hides_leaves_no_gap_in_the_labels():

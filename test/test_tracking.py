@@ -1,6 +1,8 @@
 """Mirrors that last: simulated drives through `Corrector`, with and without poses."""
 
 import csv
+import subprocess
+import sys
 from dataclasses import replace
 from functools import cache
 
@@ -313,6 +315,40 @@ def test_the_promises_hold_through_any_muddle_of_frames(seed):
         assert set(np.unique(result.mask)) - {0} == set(range(1, len(result.mirrors) + 1))
         assert all(np.isfinite(m.centre).all() and m.offset > 0 for m in result.mirrors)
     assert STORED.id in [mirror.id for mirror in robot.corrector.known_mirrors()]
+
+
+OUTLIVING_CAMERA = """
+import threading
+from mirror3d_ros import Corrector
+from mirror3d_ros.simulation.tour import bedroom, camera_for, shoot
+
+def run(corrector=Corrector(device="cpu"), shot=shoot(bedroom(), 0.5, (240, 320))):
+    threading.main_thread().join()
+    for index in range(3):
+        result = corrector.correct(shot.view.rgb, shot.depth, camera_for((240, 320)), index / 30)
+    print([mirror.id for mirror in result.mirrors])
+
+threading.Thread(target=run).start()
+"""
+
+
+def test_a_camera_thread_tracks_on_after_the_main_thread_has_ended():
+    done = subprocess.run([sys.executable, "-c", OUTLIVING_CAMERA], capture_output=True, text=True)
+    assert done.stdout == "[1]\n", done.stderr
+
+
+def test_a_caller_may_reuse_its_arrays_between_frames():
+    fresh, reusing = Corrector(device="cpu"), Corrector(device="cpu")
+    rgb, depth = np.empty((*SHAPE, 3), np.uint8), np.empty(SHAPE, np.uint16)
+    empty = np.zeros_like(rgb), np.zeros_like(depth)
+    rng = np.random.default_rng(0)
+    shots = [(v.rgb, Shot.of(v, "structured_light", rng).depth) for _, v in approach()[:12]]
+    for index, pair in enumerate([empty, *shots]):
+        rgb[:], depth[:] = pair
+        ours = reusing.correct(rgb, depth, CAMERA, index / 30)
+        rgb[:] = depth[:] = 0
+        assert np.array_equal(ours.depth, fresh.correct(*pair, CAMERA, index / 30).depth)
+    assert ours.mirrors
 
 
 def pan(frame, count=45):

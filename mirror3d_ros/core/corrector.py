@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 
@@ -14,6 +16,7 @@ from mirror3d_ros.core.fill import filled
 from mirror3d_ros.core.frame import Grid, check_frame
 from mirror3d_ros.core.motion import checked_pose
 from mirror3d_ros.core.network import Network, Prediction
+from mirror3d_ros.core.overlap import together
 from mirror3d_ros.core.regions import find_regions
 from mirror3d_ros.core.result import Mirror, Result
 from mirror3d_ros.core.sightings import Sighting, paper_sightings, weighed_sightings
@@ -57,6 +60,7 @@ class Corrector:
         self._upright, self._method, self._border_width = Upright(rotation), method, border_width
         self._network = Network(Path(model or defaults.MODEL).expanduser(), str(device), precision)
         self._tracker, self._canvas = Tracker(), canvas_for(self._network.device)
+        self._helper = ThreadPoolExecutor(1)
 
     @property
     def device(self) -> str:
@@ -84,15 +88,18 @@ class Corrector:
         rgb, depth = self._upright.image(rgb), self._upright.image(depth)
 
         start = perf_counter()
-        predictions = self._network.predict(rgb, depth) if self.detect else []
-        predicted = perf_counter()
-
         grid = Grid.of(rgb, depth, camera)
+        predict = partial(self._network.predict, rgb, depth) if self.detect else list
         if stamp is None or self._method == "paper":
+            predictions, predicted = predict(), perf_counter()
             sightings = self._alone(grid, predictions)
         else:
+            follow = partial(self._tracker.follow, grid, stamp, pose)
+            helper = self._helper if self.detect and self._tracker.has_mirrors else None
+            predictions, outlook = together(predict, follow, helper)
+            predicted = perf_counter()
             sightings = self._tracker.update(
-                grid, stamp, pose, predictions, self.min_score, learn=self.detect
+                grid, outlook, predictions, self.min_score, learn=self.detect
             )
         placed = perf_counter()
 
@@ -112,7 +119,7 @@ class Corrector:
         self._tracker.remember(list(mirrors))
 
     def _alone(self, grid: Grid, predictions: list[Prediction]) -> list[Sighting]:
-        regions = find_regions(predictions, grid.metres.shape, self.min_score)
+        regions = find_regions(predictions, grid.shape, self.min_score)
         if self._method == "paper":
             return list(paper_sightings(grid, regions, self._border_width))
         return list(weighed_sightings(grid, regions, self.min_score))

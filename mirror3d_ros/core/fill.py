@@ -41,16 +41,15 @@ def filled(depth: np.ndarray, grid: Grid, sightings: list[Sighting], canvas: Can
 
 def _enlarged(seen: Sighting, grid: Grid, shape: tuple[int, ...]) -> tuple[Window, np.ndarray]:
     """Return the part of the full image that the glass and its rim span, and its pixels there."""
-    whole, stride = np.zeros(grid.metres.shape, np.uint8), grid.stride
-    whole[seen.window] = seen.glass
-    left, top, width, height = cv2.boundingRect(whole)
+    coarse, stride = seen.glass.view(np.uint8), grid.stride
+    left, top, width, height = cv2.boundingRect(coarse)
     right, bottom = left + width + RIM, top + height + RIM
     left, top = max(left - RIM, 0), max(top - RIM, 0)
     # The grid may stop short of the image's last pixels, which the rim can reach.
     tight = cv2.copyMakeBorder(
-        whole[top:bottom, left:right] * 255, 0, 1, 0, 1, cv2.BORDER_REPLICATE
+        coarse[top:bottom, left:right] * 255, 0, 1, 0, 1, cv2.BORDER_REPLICATE
     )
     smooth = cv2.resize(tight, None, fx=stride, fy=stride, interpolation=cv2.INTER_LINEAR)
-    row, column = top * stride, left * stride
+    row, column = (seen.window[0].start + top) * stride, (seen.window[1].start + left) * stride
     glass = smooth[: shape[0] - row, : shape[1] - column] > 127
     return (slice(row, row + glass.shape[0]), slice(column, column + glass.shape[1])), glass

@@ -28,7 +28,8 @@ class Grid:
 
     colour: np.ndarray
     """At any size."""
-    metres: np.ndarray
+    depth: np.ndarray
+    """In the frame's own unit."""
     rays: np.ndarray
     camera: Camera
     stride: int
@@ -36,8 +37,15 @@ class Grid:
     @classmethod
     def of(cls, rgb: np.ndarray, depth: np.ndarray, camera: Camera) -> Grid:
         stride = grid_stride(depth.shape)
-        metres, rays = to_metres(thinned(depth, stride)), camera.rays(depth.shape, stride)
-        return cls(rgb, metres, rays, camera, stride)
+        return cls(rgb, thinned(depth, stride), camera.rays(depth.shape, stride), camera, stride)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.depth.shape
+
+    @cached_property
+    def metres(self) -> np.ndarray:
+        return to_metres(self.depth)
 
     @cached_property
     def measured(self) -> np.ndarray:
@@ -50,7 +58,7 @@ class Grid:
 
     @cached_property
     def rgb(self) -> np.ndarray:
-        return cv2.resize(self.colour, self.metres.shape[::-1])
+        return cv2.resize(self.colour, self.shape[::-1])
 
     @cached_property
     def grey(self) -> np.ndarray:
@@ -58,7 +66,7 @@ class Grid:
 
     def detached(self) -> Grid:
         """Return the grid, now safe to keep while the caller reuses the frame's arrays."""
-        _ = self.rgb
+        _ = self.rgb, self.metres
         return self
 
     def project(self, points: np.ndarray) -> np.ndarray:
@@ -67,7 +75,7 @@ class Grid:
 
     def contains(self, pixels: np.ndarray) -> np.ndarray:
         columns, rows = pixels.T
-        height, width = self.metres.shape
+        height, width = self.shape
         return (columns >= 0) & (columns <= width - 1) & (rows >= 0) & (rows <= height - 1)
 
     def depth_at(self, points: np.ndarray) -> np.ndarray:
@@ -84,8 +92,8 @@ class Grid:
 
     def surfaces(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return a point and a normal of the surface at each (row, column), and if it is flat."""
-        around = np.minimum(np.abs(pixels + NEIGHBOURS[:, None]), np.subtract(self.metres.shape, 1))
-        index = around[..., 0] * self.metres.shape[1] + around[..., 1]
+        around = np.minimum(np.abs(pixels + NEIGHBOURS[:, None]), np.subtract(self.shape, 1))
+        index = around[..., 0] * self.shape[1] + around[..., 1]
         metres = self.metres.take(index)
         right, left, below, above = self.points_at(index)
         normals = cross(right - left, below - above)
@@ -101,7 +109,7 @@ class Grid:
 
     def indices(self, window: Window, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Return the flat indices of pixels of a window."""
-        width = self.metres.shape[1]
+        width = self.shape[1]
         return rows * width + (columns + (window[0].start * width + window[1].start))
 
     def points_at(self, indices: np.ndarray) -> np.ndarray:
@@ -111,8 +119,9 @@ class Grid:
 
 def _sample(pixels: np.ndarray, most: int) -> np.ndarray:
     chosen = pixels.ravel().nonzero()[0]
-    step = len(chosen) / most
-    return chosen.take(np.arange(step / 2, len(chosen), step).astype(int)) if step > 1 else chosen
+    if len(chosen) <= most:
+        return chosen
+    return chosen.take(np.arange(most) * (len(chosen) - 1) // (most - 1))
 
 
 def grid_stride(shape: tuple[int, ...]) -> int:

@@ -47,6 +47,8 @@ def obstacle_holes(
 
     def obstacles(candidates: np.ndarray) -> np.ndarray:
         patches = grown(shrunk(candidates, 1), 1)
+        if not (at_bottom or (patches & (outside | near | changed)).any()):
+            return np.zeros_like(holes)
         count, labels = cv2.connectedComponents(patches.view(np.uint8), connectivity=4)
 
         def share(part: np.ndarray, whole: np.ndarray = patches) -> np.ndarray:

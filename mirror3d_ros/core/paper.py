@@ -13,9 +13,9 @@ IMAGE_WIDTH = 640
 
 def paper_plane(grid: Grid, region: Region, border_width: float) -> Plane | None:
     """Return the plane, or None if none of the border was measured."""
-    outside = np.ones(grid.metres.shape, np.uint8)
+    outside = np.ones(grid.shape, np.uint8)
     outside[region.window] = ~region.pixels
-    reach = border_width * grid.metres.shape[1] / IMAGE_WIDTH
+    reach = border_width * grid.shape[1] / IMAGE_WIDTH
     distance = cv2.distanceTransform(outside, cv2.DIST_L2, 5)
     border = grid.metres[(distance > 0) & (distance <= reach) & (grid.metres > 0)]
     centre = grid.rays[region.window][region.pixels].mean(0)

@@ -37,7 +37,7 @@ class Backdrop:
         self._distance = np.inf
 
     def compare(self, grid: Grid, step: np.ndarray | None) -> Novelty:
-        size = grid.metres.shape[1] // SHRINK, grid.metres.shape[0] // SHRINK
+        size = grid.shape[1] // SHRINK, grid.shape[0] // SHRINK
         self._now = cv2.cvtColor(cv2.resize(grid.rgb, size), cv2.COLOR_RGB2RGBA)
         self._metres = _sized(grid.metres, size)
         same_size = self._picture.shape == self._now.shape
@@ -57,7 +57,7 @@ class Backdrop:
         self._changed = shrunk(self._unlike, 1)
         if self._changed.any():
             self._changed = shrunk(grown(self._changed, 1 + GAP), GAP - MARGIN)
-        full = grid.metres.shape[::-1]
+        full = grid.shape[::-1]
         return Novelty(
             *(_sized(each.view(np.uint8), full).view(bool) for each in (alike, self._changed))
         )

@@ -53,7 +53,7 @@ class Odometry:
         `trust` gives the `Trust` of each of that frame's points.
         """
         last = self._last
-        if last is None or (last.camera, last.metres.shape) != (grid.camera, grid.metres.shape):
+        if last is None or (last.camera, last.shape) != (grid.camera, grid.shape):
             return None
         keyframe = self._keyframe = self._keyframe or _Keyframe(last, trust)
         before = keyframe.motion
@@ -75,7 +75,7 @@ class _Keyframe:
         usable = _reliable(trust(self._corners), FEWEST_CORNERS)[:CORNERS]
         self._corners, self._pixels = self._corners[usable], self._pixels[usable]
         self._first_count = len(self._corners)
-        height, width = grid.metres.shape
+        height, width = grid.shape
         lattice = np.mgrid[4:height:PATCH_SPACING, 4:width:PATCH_SPACING].reshape(2, -1).T
         centres, normals, flat = grid.surfaces(lattice)
         usable = _reliable(trust(centres) * flat, FEWEST_PATCHES)

@@ -30,7 +30,7 @@ def perhaps_in_view(spheres: np.ndarray, to_camera: np.ndarray, grid: Grid) -> n
 
 def drawn(outline: np.ndarray, grid: Grid) -> np.ndarray:
     """Return the grid's pixels inside an outline that is given in the camera's frame."""
-    pixels = np.zeros(grid.metres.shape, np.uint8)
+    pixels = np.zeros(grid.shape, np.uint8)
     frustum = _frustum(grid)
     for side in frustum[((outline - APEX) @ frustum.T).min(0) <= 0]:
         outline = _clipped(outline, (outline - APEX) @ side)
@@ -63,7 +63,7 @@ def enclosing(points: np.ndarray, plane: Plane) -> np.ndarray:
 
 def _frustum(grid: Grid) -> np.ndarray:
     """Return the inward normals of planes through the camera that enclose its view."""
-    rows, columns = grid.metres.shape
+    rows, columns = grid.shape
     x, y, _ = 1.1 * np.abs(grid.rays[:: rows - 1, :: columns - 1]).max((0, 1))
     return np.array([(0, 0, 1), (1, 0, x), (-1, 0, x), (0, 1, y), (0, -1, y)])
 

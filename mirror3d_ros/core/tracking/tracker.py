@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,7 +39,17 @@ STEADY, REST = 0.15, 2
 BODY_SHARE = 0.2
 
 
+class Outlook(NamedTuple):
+    """What is known of a frame before the network has seen it."""
+
+    placed: bool
+    matches: list[Match]
+    novelty: Novelty | None
+
+
 class Tracker:
+    """Call `follow` and then `update` for each frame."""
+
     def __init__(self) -> None:
         self._ids = itertools.count(1)
         self._fixed: list[Track] = []
@@ -57,52 +68,66 @@ class Tracker:
         self._ids = itertools.count(max([next(self._ids), *(m.id + 1 for m in mirrors)]))
 
     @property
+    def has_mirrors(self) -> bool:
+        return bool(self._tracks)
+
+    @property
     def _tracks(self) -> list[Track]:
         return self._fixed if self._locator.anchored else self._loose
+
+    def follow(self, grid: Grid, stamp: float, pose: np.ndarray | None) -> Outlook:
+        """Move the camera on, and lay the known mirrors over the frame. This needs no network."""
+        pause, self._stamp = stamp - self._stamp, stamp
+        if not 0 <= pause <= LONGEST_PAUSE:
+            self._fixed = [track for track in self._fixed if track.stored]
+        recent = pause >= 0 and stamp - self._locator.stamp <= LONGEST_GAP
+        if pose is not None or not recent:
+            self._restart(grid, pose, follows=recent)
+        elif not (self._tracks and self._advance(grid)):
+            return Outlook(placed=False, matches=[], novelty=None)
+        self._prune()
+        matches = self._in_view(grid)
+        novelty = self._backdrop.compare(grid, self._locator.step) if matches else None
+        return Outlook(True, matches, novelty)
 
     def update(
         self,
         grid: Grid,
-        stamp: float,
-        pose: np.ndarray | None,
+        outlook: Outlook,
         predictions: list[Prediction],
         min_score: float,
         learn: bool,
     ) -> list[Sighting]:
         """Return the mirrors to correct, nearest first. Without `learn`, none is moved."""
-        regions = find_regions(predictions, grid.metres.shape, min_score)
-        if not self._locate(grid, stamp, pose, has_regions=bool(regions)):
-            return []
-        self._prune()
-        matches = self._in_view(grid)
+        regions, matches = find_regions(predictions, grid.shape, min_score), outlook.matches
+        if not outlook.placed:
+            # One bad frame must not cost the memory, but a new mirror cannot wait.
+            if self._tracks and not regions:
+                return []
+            # With no mirror to follow, the odometry runs only once one is in sight.
+            if self._tracks or not (regions and self._advance(grid)):
+                self._restart(grid, None, follows=False)
         if not (matches or regions):
             self._backdrop = Backdrop()
             return []
-        novelty = self._backdrop.compare(grid, self._locator.step)
+        novelty = outlook.novelty or self._backdrop.compare(grid, self._locator.step)
         fresh = [each for each in regions if _is_news(each, matches, novelty)]
         for seen in weighed_sightings(grid, fresh, min_score):
             rest: Sighting | None = seen
             for match in matches:
                 rest = rest and match.take(grid, rest, novelty.changed)
             matches += self._born(grid, rest) if rest else []
-        belief = glass_belief(predictions, grid.metres.shape)
+        belief = glass_belief(predictions, grid.shape)
         return self._shown(grid, merged(grid, matches), belief, novelty, learn)
 
-    def _locate(self, grid: Grid, stamp: float, pose: np.ndarray | None, has_regions: bool) -> bool:
-        """Move the camera on. Return False for a frame that odometry cannot place."""
-        locator, pause, self._stamp = self._locator, stamp - self._stamp, stamp
-        if not 0 <= pause <= LONGEST_PAUSE:
-            self._fixed = [track for track in self._fixed if track.stored]
-        recent = pause >= 0 and stamp - locator.stamp <= LONGEST_GAP
-        if pose is None and recent and (self._tracks or has_regions):
-            in_view = [track.mirror for track in self._tracks if track.last_seen == locator.stamp]
-            placed = locator.advance(grid, stamp, in_view)
-            # One bad frame must not cost the memory, but a new mirror cannot wait.
-            if placed or not has_regions:
-                return placed
+    def _advance(self, grid: Grid) -> bool:
+        """Return whether odometry could place the frame."""
+        in_view = [track.mirror for track in self._tracks if track.last_seen == self._locator.stamp]
+        return self._locator.advance(grid, self._stamp, in_view)
+
+    def _restart(self, grid: Grid, pose: np.ndarray | None, follows: bool) -> None:
         self._loose = []
-        locator.place(grid, stamp, pose, follows=recent)
-        return True
+        self._locator.place(grid, self._stamp, pose, follows)
 
     def _in_view(self, grid: Grid) -> list[Match]:
         if not self._tracks:
@@ -129,7 +154,7 @@ class Tracker:
     def _shown(
         self, grid: Grid, matches: list[Match], belief: np.ndarray, novelty: Novelty, learn: bool
     ) -> list[Sighting]:
-        shown, taken, background = [], np.zeros(grid.metres.shape, bool), grid.measured.copy()
+        shown, taken, background = [], np.zeros(grid.shape, bool), grid.measured.copy()
         known, rest = np.zeros_like(taken), max(REST, len(matches) - 1)
         for match in sorted(matches, key=lambda each: lengths(each.mirror.outline).min()):
             view = View.of(grid, match, taken, belief)

@@ -53,7 +53,7 @@ class View:
         extent = inside | (sighted[window] & free)
         # What lies behind the plane is more of the same glass, if the mirror's edge hems it in.
         beyond = behind & ~extent
-        beyond &= ~reached(_inner_edges(window, grid.metres.shape), beyond)
+        beyond &= ~reached(_inner_edges(window, grid.shape), beyond)
         if match.score:
             # The image's edge may hem in a doorway too, so a network that is sure has a say.
             beyond &= belief[window] > POSSIBLE
