@@ -1,5 +1,8 @@
 """The path that a GPU takes. All of it that can run without one is run here too."""
 
+from functools import partial
+
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -8,6 +11,7 @@ from helpers import CAMERA
 from mirror3d_ros import Camera, Corrector
 from mirror3d_ros.bench.clips import clip
 from mirror3d_ros.core import corrector as correcting
+from mirror3d_ros.core import network
 from mirror3d_ros.core.canvas import DeviceCanvas, HostCanvas
 from mirror3d_ros.core.fill import filled
 from mirror3d_ros.core.frame import Grid
@@ -22,6 +26,14 @@ EVERYWHERE = slice(0, None), slice(0, None)
 
 def share_within_a_centimetre(ours, theirs):
     return (np.abs(ours.depth.astype(int) - theirs.depth) <= 10).mean()
+
+
+def assert_matches(*correctors):
+    # Enough frames for a GPU's graphs to be recorded and replayed, and then a change of size.
+    for frames in (clip(640, 1, seed=100), clip(1280, 1, seed=100)):
+        for pair in frames.pairs[:6]:
+            ours, theirs = (each.correct(*pair, frames.camera) for each in correctors)
+            assert share_within_a_centimetre(ours, theirs) > 0.998
 
 
 def random_frame(rng, shape, dtype):
@@ -59,15 +71,14 @@ def test_tensors_are_filled_as_arrays_are(device):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("shape", [(60, 80), (192, 256), (481, 643), (400, 1280)])
-def test_tensors_are_shrunk_as_arrays_are(device, shape):
-    rng = np.random.default_rng(0)
-    rgb = rng.integers(256, size=(*shape, 3), dtype=np.uint8)
+@pytest.mark.parametrize("shape", [(60, 80), (192, 256), (481, 643), (300, 1280), (1536, 2048)])
+def test_tensors_are_shrunk_as_arrays_are(shot, device, shape):
+    rng, rgb = np.random.default_rng(0), cv2.resize(shot.view.rgb, shape[::-1])
     for dtype in np.uint16, np.float32:
         depth, _ = random_frame(rng, shape, dtype)
         colour, metres = shrunk_tensors(rgb, depth, (192, 256), torch.device(device))
         expected = shrunk_arrays(rgb, depth, (192, 256))
-        torch.testing.assert_close(colour.cpu(), expected[0], atol=2 / 255, rtol=0)
+        assert (colour.cpu() - expected[0]).abs().mean() < 1 / 255
         torch.testing.assert_close(metres.cpu(), expected[1])
 
 
@@ -106,6 +117,12 @@ def test_a_result_outlives_the_next_frame(corrector, shot, monkeypatch):
     assert (first.mask == usual.mask).mean() > 0.9999
 
 
+def test_a_frame_that_is_shrunk_as_on_a_gpu_comes_out_the_same(corrector, monkeypatch):
+    as_on_gpu = partial(shrunk_tensors, device=torch.device("cpu"))
+    monkeypatch.setattr(network, "shrunk_arrays", as_on_gpu)
+    assert_matches(Corrector(device="cpu"), corrector)
+
+
 def test_float16_matches_float32(corrector, shot):
     ours = Corrector(device="cpu", precision="float16").correct(shot.view.rgb, shot.depth, CAMERA)
     theirs = corrector.correct(shot.view.rgb, shot.depth, CAMERA)
@@ -119,8 +136,4 @@ def test_float16_matches_float32(corrector, shot):
 def test_cuda_is_chosen_and_matches_the_cpu(corrector, precision):
     on_gpu = Corrector(precision=precision)
     assert on_gpu.device == "cuda"
-    # Enough frames for the graphs to be recorded and replayed, and then a change of size.
-    for frames in (clip(640, 1, seed=100), clip(1280, 1, seed=100)):
-        for pair in frames.pairs[:6]:
-            ours, theirs = (each.correct(*pair, frames.camera) for each in (on_gpu, corrector))
-            assert share_within_a_centimetre(ours, theirs) > 0.998
+    assert_matches(on_gpu, corrector)

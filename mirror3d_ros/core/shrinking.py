@@ -18,8 +18,10 @@ Shape = tuple[int, ...]
 
 
 def shrunk_arrays(rgb: np.ndarray, depth: np.ndarray, shape: Shape) -> tuple[Tensor, Tensor]:
-    for step in _steps(depth.shape, shape):
-        rgb = cv2.resize(rgb, step[::-1])
+    # This comes close to torch's antialiasing, at much the same cost for any camera.
+    between = [min(old, 5 * new // 2) for old, new in zip(depth.shape, shape, strict=True)]
+    box = [3 if old >= 2 * new else 1 for old, new in zip(between, shape, strict=True)]
+    rgb = cv2.resize(cv2.blur(cv2.resize(rgb, between[::-1]), box[::-1]), shape[::-1])
     colour = np.array(cv2.split(rgb)) / np.float32(255)
     metres = to_metres(depth.take(_nearest_pixels(depth.shape, shape)))
     return torch.from_numpy(colour[None]), torch.from_numpy(metres[None, None])
@@ -29,15 +31,9 @@ def shrunk_tensors(
     rgb: np.ndarray, depth: np.ndarray, shape: Shape, device: torch.device
 ) -> tuple[Tensor, Tensor]:
     colour = uploaded(rgb, device)[None].permute(0, 3, 1, 2) / 255
-    for step in _steps(depth.shape, shape):
-        colour = F.interpolate(colour, step, mode="bilinear")
+    colour = F.interpolate(colour, shape, mode="bilinear", antialias=True)
     picked = uploaded(depth, device).take(_nearest_pixels_on(device, depth.shape, shape))
     return colour.contiguous(), to_metres(unsigned(picked), torch)[None, None]
-
-
-def _steps(old: Shape, new: Shape) -> tuple[Shape, Shape]:
-    """Going by twice the size blends 16 pixels into each, at the same cost for any camera."""
-    return tuple(min(side, 2 * count) for side, count in zip(old, new, strict=True)), new
 
 
 @lru_cache(maxsize=8)
