@@ -32,6 +32,7 @@ ANCHOR = 1e-3 * IDENTITY
 # Fixed draws make a frame's result depend on that frame alone.
 _DRAWS = np.random.default_rng(0).random((3, 192))
 PAIRS, SINGLES = slice(128, 176), slice(176, None)
+"""The draws that use two points, and one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,7 @@ def fit_plane(grid: Grid, region: Region, surround: list[np.ndarray]) -> Fit | N
         return None
     equations = _equations(border)
     inside = _equations(grid.points(region.window, [region.pixels], INNER_POINTS))
+    # Half of the border is enough to choose among the guesses.
     best = guesses[_merit(guesses, equations[:, ::2], inside, region.normal).argmax()]
     return _polished(best[:3], equations, region.normal, 3)
 

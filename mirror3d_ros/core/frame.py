@@ -114,6 +114,7 @@ class Grid:
 
     def points_at(self, indices: np.ndarray) -> np.ndarray:
         """Return the point at each flat index. A hole gives zeros."""
+        # Transposed, the rays are contiguous. Otherwise `take` would copy them all.
         return (self.rays.reshape(-1, 3).T.take(indices.T, 1) * self.metres.take(indices.T)).T
 
 

@@ -27,7 +27,7 @@ class Plane:
 
     @classmethod
     def fitted(cls, points: np.ndarray) -> Plane:
-        """Return the least-squares plane of (count, 3) points."""
+        """Return the least-squares plane of three or more points."""
         centre, axes = cv2.PCACompute(points.astype(float), np.empty(0))
         return cls.through(centre[0], axes[-1])
 
@@ -58,7 +58,7 @@ class Plane:
             return np.reciprocal(approach)
 
     def reflect(self, points: np.ndarray) -> np.ndarray:
-        return points - np.multiply.outer(2 * self.normal, self.distance(points).T).T
+        return points - 2 * self.distance(points)[..., None] * self.normal
 
     def rotated(self, rotation: np.ndarray) -> Plane:
         return Plane(rotation @ self.normal, self.offset)

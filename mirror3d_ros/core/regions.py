@@ -102,10 +102,8 @@ def _pieces(likely: np.ndarray) -> Iterator[tuple[Window, np.ndarray]]:
             continue
         rows, columns = window = _with_margin(cv2.boundingRect(contour), likely.shape)
         piece, seed = likely[window].astype(np.uint8), contour[0, 0] - (columns.start, rows.start)
-        if (
-            cv2.floodFill(piece, None, seed.tolist(), (2,), flags=8)[0]
-            >= SMALLEST_SHARE * likely.size
-        ):
+        area, *_ = cv2.floodFill(piece, None, seed.tolist(), (2,), flags=8)
+        if area >= SMALLEST_SHARE * likely.size:
             yield window, piece == 2
 
 

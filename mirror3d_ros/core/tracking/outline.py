@@ -63,8 +63,7 @@ def enclosing(points: np.ndarray, plane: Plane) -> np.ndarray:
 
 def _frustum(grid: Grid) -> np.ndarray:
     """Return the inward normals of planes through the camera that enclose its view."""
-    rows, columns = grid.shape
-    x, y, _ = 1.1 * np.abs(grid.rays[:: rows - 1, :: columns - 1]).max((0, 1))
+    x, y = 1.1 * np.abs(grid.rays[[0, 0, -1, -1], [0, -1, 0, -1], :2]).max(0)
     return np.array([(0, 0, 1), (1, 0, x), (-1, 0, x), (0, 1, y), (0, -1, y)])
 
 

@@ -47,7 +47,8 @@ class View:
         """The images cover the grid. `taken` is other mirrors' glass."""
         mirror, inside, sighted = match.mirror, match.inside, match.sighted
         window = window_round(inside | sighted)
-        free, (behind, in_front) = ~taken[window], grid.sides(window, mirror.plane)
+        behind, in_front = grid.sides(window, mirror.plane)
+        free = ~taken[window]
         on_plane, behind = grid.measured[window] & ~(behind | in_front), behind & free
         inside = inside[window] & free
         extent = inside | (sighted[window] & free)
