@@ -126,7 +126,7 @@ def _sample(pixels: np.ndarray, most: int) -> np.ndarray:
 
 
 def grid_stride(shape: tuple[int, ...]) -> int:
-    return max(1, round(max(shape) / GRID_SIDE))
+    return max(1, min(round(max(shape) / GRID_SIDE), min(shape) // SHORTEST_SIDE))
 
 
 def thinned(image: np.ndarray, stride: int) -> np.ndarray:

@@ -37,7 +37,7 @@ class Backdrop:
         self._distance = np.inf
 
     def compare(self, grid: Grid, step: np.ndarray | None) -> Novelty:
-        size = tuple(max(side // SHRINK, 1) for side in grid.shape[::-1])
+        size = grid.shape[1] // SHRINK, grid.shape[0] // SHRINK
         self._now = cv2.cvtColor(cv2.resize(grid.rgb, size), cv2.COLOR_RGB2RGBA)
         self._metres = _sized(grid.metres, size)
         same_size = self._picture.shape == self._now.shape
