@@ -317,24 +317,34 @@ def test_the_promises_hold_through_any_muddle_of_frames(seed):
     assert STORED.id in [mirror.id for mirror in robot.corrector.known_mirrors()]
 
 
-OUTLIVING_CAMERA = """
-import threading
+TRACKING_PROGRAM = """
+import multiprocessing, threading, torch
 from mirror3d_ros import Corrector
 from mirror3d_ros.simulation.tour import bedroom, camera_for, shoot
 
-def run(corrector=Corrector(device="cpu"), shot=shoot(bedroom(), 0.5, (240, 320))):
-    threading.main_thread().join()
-    for index in range(3):
-        result = corrector.correct(shot.view.rgb, shot.depth, camera_for((240, 320)), index / 30)
-    print([mirror.id for mirror in result.mirrors])
+torch.set_num_threads(1)
+corrector, shot = Corrector(device="cpu"), shoot(bedroom(), 0.5, (240, 320))
 
-threading.Thread(target=run).start()
+def track(first):
+    for index in range(first, first + 3):
+        result = corrector.correct(shot.view.rgb, shot.depth, camera_for((240, 320)), index / 30)
+    print([mirror.id for mirror in result.mirrors], flush=True)
+
+track(0)
+"""
+AFTER_MAIN = "threading.Thread(target=lambda: (threading.main_thread().join(), track(3))).start()"
+AFTER_FORK = """
+child = multiprocessing.get_context("fork").Process(target=track, args=[3], daemon=True)
+child.start()
+child.join(60)
 """
 
 
-def test_a_camera_thread_tracks_on_after_the_main_thread_has_ended():
-    done = subprocess.run([sys.executable, "-c", OUTLIVING_CAMERA], capture_output=True, text=True)
-    assert done.stdout == "[1]\n", done.stderr
+@pytest.mark.parametrize("ending", [AFTER_MAIN, AFTER_FORK], ids=["main has ended", "forked"])
+def test_tracking_goes_on_where_its_second_thread_does_not(ending):
+    words = [sys.executable, "-c", TRACKING_PROGRAM + ending]
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert done.stdout == "[1]\n[1]\n", done.stderr
 
 
 def test_a_caller_may_reuse_its_arrays_between_frames():

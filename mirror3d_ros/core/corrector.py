@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -16,7 +15,7 @@ from mirror3d_ros.core.fill import filled
 from mirror3d_ros.core.frame import Grid, check_frame
 from mirror3d_ros.core.motion import checked_pose
 from mirror3d_ros.core.network import Network, Prediction
-from mirror3d_ros.core.overlap import together
+from mirror3d_ros.core.overlap import Helper, in_turn
 from mirror3d_ros.core.regions import find_regions
 from mirror3d_ros.core.result import Mirror, Result
 from mirror3d_ros.core.sightings import Sighting, paper_sightings, weighed_sightings
@@ -60,7 +59,7 @@ class Corrector:
         self._upright, self._method, self._border_width = Upright(rotation), method, border_width
         self._network = Network(Path(model or defaults.MODEL).expanduser(), str(device), precision)
         self._tracker, self._canvas = Tracker(), canvas_for(self._network.device)
-        self._helper = ThreadPoolExecutor(1)
+        self._helper = Helper()
 
     @property
     def device(self) -> str:
@@ -95,8 +94,8 @@ class Corrector:
             sightings = self._alone(grid, predictions)
         else:
             follow = partial(self._tracker.follow, grid, stamp, pose)
-            helper = self._helper if self.detect and self._tracker.has_mirrors else None
-            predictions, outlook = together(predict, follow, helper)
+            both = self._helper.together if self.detect and self._tracker.has_mirrors else in_turn
+            predictions, outlook = both(predict, follow)
             predicted = perf_counter()
             sightings = self._tracker.update(
                 grid, outlook, predictions, self.min_score, learn=self.detect
