@@ -94,8 +94,8 @@ class Grid:
         """Return a point and a normal of the surface at each (row, column), and if it is flat."""
         around = np.minimum(np.abs(pixels + NEIGHBOURS[:, None]), np.subtract(self.shape, 1))
         index = around[..., 0] * self.shape[1] + around[..., 1]
-        metres = self.metres.take(index)
-        right, left, below, above = self.points_at(index)
+        right, left, below, above = points = self.points_at(index)
+        metres = points[..., 2]
         normals = cross(right - left, below - above)
         normals /= lengths(normals)[:, None] + 1e-12
         twist = lengths(right + left - below - above)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
 
-from mirror3d_ros.core.algebra import cross, length
+from mirror3d_ros.core.algebra import cross, least_spread, length
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +26,17 @@ class Plane:
 
     @classmethod
     def fitted(cls, points: np.ndarray) -> Plane:
-        """Return the least-squares plane of three or more points."""
-        centre, axes = cv2.PCACompute(points.astype(float), np.empty(0))
-        return cls.through(centre[0], axes[-1])
+        """Return the least-squares plane of (count, 3) points."""
+        centre = points.mean(0)
+        offsets = points - centre
+        return cls.through(centre, least_spread(offsets.T @ offsets))
 
     @classmethod
     def from_vector(cls, vector: np.ndarray) -> Plane:
         offset = 1 / length(vector)
         return cls((vector * -offset).astype(np.float32), offset)
 
-    @cached_property
+    @property
     def vector(self) -> np.ndarray:
         """The `w` with `w . p = 1` on the plane."""
         return self.normal / -self.offset

@@ -35,7 +35,7 @@ SURE = 0.93
 """A sighting with this score is corrected at once, even if it is sudden."""
 SETTLED_SUPPORT = 0.6
 STEADY, REST = 0.15, 2
-"""After a smaller surprise, a mirror is not measured for that many frames. Many take turns."""
+"""After a smaller surprise, a mirror is not measured for that many frames; among many, longer."""
 BODY_SHARE = 0.2
 
 
