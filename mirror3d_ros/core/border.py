@@ -4,6 +4,7 @@ Planes are handled as vectors `w` with `w . p = 1`. For a measured point `p`, `w
 its error in depth relative to the plane's, which is how sensor noise acts; positive is behind.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -26,6 +27,9 @@ FRONT_WEIGHT = 1.0
 BEHIND_WEIGHT = 0.3
 PRIOR_SPREAD = 0.3
 """The predicted normal's typical error, in radians."""
+ALIKE = np.cos(PRIOR_SPREAD)
+CLEAR_SUPPORT = 0.75
+"""With this much of the border on one plane, no search would find another."""
 ANCHOR = 1e-3 * IDENTITY
 """Keeps the fit solvable when no point agrees."""
 
@@ -49,15 +53,26 @@ def rings(pixels: np.ndarray) -> list[np.ndarray]:
     return [outer ^ inner for inner, outer in pairwise(reaches)]
 
 
-def fit_plane(grid: Grid, region: Region, surround: list[np.ndarray]) -> Fit | None:
-    """Return the plane that best explains the border, or None if too little of it was measured."""
+def fit_plane(
+    grid: Grid, region: Region, surround: list[np.ndarray], neighbours: Sequence[Plane] = ()
+) -> Fit | None:
+    """Return the plane that best explains the border, or None if too little of it was measured.
+
+    Mirrors often share a wall, so the planes of `neighbours` are tried before any search.
+    """
     border = grid.points(region.window, surround, POINTS_PER_RING)
     if len(border) < FEWEST_POINTS:
         return None
+    equations = _equations(border)
+    for plane in neighbours:
+        if plane.normal @ region.normal > ALIKE:
+            fit = _polished(plane.vector, equations, region.normal, 2)
+            if fit.support > CLEAR_SUPPORT:
+                return fit
+            break
     guesses = _guesses(border, region.normal)
     if len(guesses) == 0:
         return None
-    equations = _equations(border)
     inside = _equations(grid.points(region.window, [region.pixels], INNER_POINTS))
     # Half of the border is enough to choose among the guesses.
     best = guesses[_merit(guesses, equations[:, ::2], inside, region.normal).argmax()]

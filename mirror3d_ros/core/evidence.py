@@ -4,7 +4,7 @@ import numpy as np
 
 from mirror3d_ros.core.border import Fit
 from mirror3d_ros.core.floor import floor_through
-from mirror3d_ros.core.frame import Grid, Window
+from mirror3d_ros.core.frame import Grid, Sides, Window
 from mirror3d_ros.core.pixels import grown, share
 from mirror3d_ros.core.reflection import Folded
 
@@ -18,16 +18,17 @@ FLOOR_CURVE = ((0.15, 0.5), (1.0, 0.88))
 
 
 def credibility(
-    grid: Grid, window: Window, fit: Fit, folded: Folded, glass: np.ndarray, behind: np.ndarray
+    grid: Grid, window: Window, fit: Fit, folded: Folded, glass: np.ndarray, sides: Sides
 ) -> float:
     """Return 1 if nothing speaks against the mirror, down to 0 if it cannot be one."""
     # Inpainted reflections are partly invented.
     contradiction = 0 if grid.inpainted else folded.contradiction()
     # The share of the surround where the view behind the plane carries on.
-    leak = share(behind, (grown(glass, 5) ^ grown(glass, 2)) & grid.measured[window])
+    leak = share(sides.behind, (grown(glass, 5) ^ grown(glass, 2)) & grid.measured[window])
+    floor = floor_through(grid, window, glass, sides.on_plane, fit.plane)
     return float(
         np.interp(fit.support, *SUPPORT_CURVE)
         * np.interp(contradiction, *CONTRADICTION_CURVE)
         * np.interp(leak, *LEAK_CURVE)
-        * np.interp(floor_through(grid, window, glass, fit.plane), *FLOOR_CURVE)
+        * np.interp(floor, *FLOOR_CURVE)
     )

@@ -24,19 +24,25 @@ def filled(depth: np.ndarray, grid: Grid, sightings: list[Sighting], canvas: Can
 
     mirrors = list[Mirror]()
     for label, (seen, area) in enumerate(zip(sightings, areas, strict=True), 1):
-        glass, plane = mask[area] == label, seen.plane
-        columns, rows = hull(glass).T
-        if len(rows) < 3:  # It has no area left.
+        glass, rays = mask[area] == label, grid.camera.rays(depth.shape)[area]
+        mirror = seen.known or _outlined(len(mirrors) + 1, seen, glass, rays)
+        if mirror is None or not glass.any():
             corrected[area][glass], mask[area][glass] = depth[area][glass], 0
             continue
-        rays = grid.camera.rays(depth.shape)[area][rows, columns]
-        outline = rays * plane.depth_along(rays)[:, None]
-        mirrors.append(
-            seen.known or Mirror(len(mirrors) + 1, seen.score, plane.normal, plane.offset, outline)
-        )
+        mirrors.append(mirror)
         if label != len(mirrors):
             mask[area][glass] = len(mirrors)
     return Result(corrected, mask, mirrors)
+
+
+def _outlined(number: int, seen: Sighting, glass: np.ndarray, rays: np.ndarray) -> Mirror | None:
+    """Return the mirror that the glass shows, unless it has no area."""
+    columns, rows = hull(glass).T
+    if len(rows) < 3:
+        return None
+    plane, corners = seen.plane, rays[rows, columns]
+    outline = corners * plane.depth_along(corners)[:, None]
+    return Mirror(number, seen.score, plane.normal, plane.offset, outline)
 
 
 def _enlarged(seen: Sighting, grid: Grid, shape: tuple[int, ...]) -> tuple[Window, np.ndarray]:

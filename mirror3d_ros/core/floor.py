@@ -1,5 +1,6 @@
 """Looks for floor that runs on through an opening. A mirror has a sill, a frame or a wall below."""
 
+import cv2
 import numpy as np
 
 from mirror3d_ros.core.depth import tolerance
@@ -13,10 +14,15 @@ MOST_SLOPE = np.sin(np.radians(15))
 """From square to the mirror."""
 MOST_BELOW = 0.03
 """The share of a frame that may lie under its floor. More lies under a worktop."""
+WALL_SHARE = 0.9
 
 
-def floor_through(grid: Grid, window: Window, glass: np.ndarray, plane: Plane) -> float:
+def floor_through(
+    grid: Grid, window: Window, glass: np.ndarray, on_plane: np.ndarray, plane: Plane
+) -> float:
     """Return the share of the glass's lower edge that the floor crosses without a step."""
+    if _wall_below(glass, on_plane):
+        return 0.0
     columns = np.flatnonzero(glass.any(0))
     edge = len(glass) - 1 - glass[::-1, columns].argmax(0)
     in_view = edge + ROWS[-1] < len(glass)
@@ -34,3 +40,10 @@ def floor_through(grid: Grid, window: Window, glass: np.ndarray, plane: Plane) -
         return 0.0
     level = np.abs(floor.distance(points)) < tolerance(points[..., 2]) / 2
     return float(level.all(0).sum() / len(columns))
+
+
+def _wall_below(glass: np.ndarray, on_plane: np.ndarray) -> bool:
+    """Most mirrors have one, and it is much quicker to find than a floor."""
+    left, top, width, height = cv2.boundingRect(glass.view(np.uint8))
+    strip = on_plane[top + height : top + height + ROWS[-1], left : left + width]
+    return np.count_nonzero(strip) > WALL_SHARE * ROWS[-1] * width

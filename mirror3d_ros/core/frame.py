@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -20,6 +21,14 @@ NEIGHBOURS = 3 * np.array([[0, 1], [0, -1], [1, 0], [-1, 0]])
 """The grid pixels round a point that give its surface's direction."""
 
 Window = tuple[slice, slice]
+
+
+class Sides(NamedTuple):
+    """A window's readings that lie clearly behind a plane, clearly in front of it, and on it."""
+
+    behind: np.ndarray
+    in_front: np.ndarray
+    on_plane: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +95,9 @@ class Grid:
         np.maximum(ahead[:, 2], 1e-3, out=ahead[:, 2])
         return cv2.remap(self.metres, self.project(ahead)[None], None, cv2.INTER_NEAREST)[0]
 
-    def sides(self, window: Window, plane: Plane) -> tuple[np.ndarray, np.ndarray]:
-        """Return the window's readings that lie clearly behind a plane, and clearly in front."""
-        return sides(self.metres[window], plane.depth_along(self.rays[window]))
+    def sides(self, window: Window, plane: Plane) -> Sides:
+        behind, in_front = sides(self.metres[window], plane.depth_along(self.rays[window]))
+        return Sides(behind, in_front, self.measured[window] & ~(behind | in_front))
 
     def surfaces(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return a point and a normal of the surface at each (row, column), and if it is flat."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mirror3d_ros.core.frame import Grid
+from mirror3d_ros.core.frame import Grid, Sides
 from mirror3d_ros.core.obstacles import obstacle_holes
 from mirror3d_ros.core.pixels import reached
 from mirror3d_ros.core.regions import Region
@@ -11,12 +11,10 @@ POSSIBLE = 0.1
 """The probability down to which a region grows over what lies behind its plane."""
 
 
-def visible_glass(
-    grid: Grid, region: Region, behind: np.ndarray, in_front: np.ndarray
-) -> np.ndarray:
+def visible_glass(grid: Grid, region: Region, sides: Sides) -> np.ndarray:
     """Return the pixels of the region's window that show the mirror's surface."""
-    glass = extended(region.pixels, region.probability, behind) & ~in_front
-    return glass & ~obstacle_holes(grid, region.window, glass, in_front)
+    glass = extended(region.pixels, region.probability, sides.behind) & ~sides.in_front
+    return glass & ~obstacle_holes(grid, region.window, glass, sides.in_front)
 
 
 def extended(pixels: np.ndarray, probability: np.ndarray, behind: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from mirror3d_ros.core.frame import Grid, Window
-from mirror3d_ros.core.pixels import SQUARE, grown, shrunk
+from mirror3d_ros.core.pixels import SQUARE, grown, opened, shrunk
 
 COLOUR_EDGE = 24
 SPILL_SHARE = 0.12
@@ -31,7 +31,7 @@ def obstacle_holes(
     novelty: Novelty | None = None,
     doubted: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Return the window's holes that must stay.
+    """Return the holes on the glass that must stay, and perhaps some beside it.
 
     Such a hole keeps its colour as it runs on past the mirror's edge, is rimmed by near depth, or
     has just changed its look. Where the network `doubted` the glass, its colour need not be even.
@@ -41,14 +41,17 @@ def obstacle_holes(
     changed = holes & novelty.changed[window] if novelty else np.zeros_like(holes)
     if not (shrunk(unexplained, 1) & glass).any():
         return changed
+    within, near = grown(glass, 6), grown(in_front, 3)
+    outside, at_bottom = ~within, window[0].stop == len(grid.metres)
+    # Most holes lie wholly within the mirror and touch nothing, so their colours need no look.
+    telling = outside | near | changed
+    telling[-1] |= at_bottom
+    if not (opened(holes) & telling & grown(within, 1)).any():
+        return changed
     even = cv2.morphologyEx(grid.grey[window], cv2.MORPH_GRADIENT, SQUARE) < COLOUR_EDGE
-    outside, near = ~grown(glass, 6), grown(in_front, 3)
-    at_bottom = window[0].stop == len(grid.metres)
 
     def obstacles(candidates: np.ndarray) -> np.ndarray:
-        patches = grown(shrunk(candidates, 1), 1)
-        if not (at_bottom or (patches & (outside | near | changed)).any()):
-            return np.zeros_like(holes)
+        patches = opened(candidates)
         count, labels = cv2.connectedComponents(patches.view(np.uint8), connectivity=4)
 
         def share(part: np.ndarray, whole: np.ndarray = patches) -> np.ndarray:

@@ -16,14 +16,15 @@ NARROWEST = 12
 LEAST_TURN = np.cos(np.radians(12))
 
 
-def fit_panes(grid: Grid, region: Region) -> list[tuple[Region, Fit]]:
-    """Return the region and its plane, or its two halves and theirs, or nothing."""
-    surround = rings(region.pixels)
-    whole = fit_plane(grid, region, surround)
-    if whole is None:
-        return []
-    halves = _halves(grid, region, surround, whole) if whole.support < WHOLE_SUPPORT else []
-    return halves or [(region, whole)]
+def fit_panes(grid: Grid, regions: list[Region]) -> list[tuple[Region, Fit]]:
+    """Return each region that has a plane with that plane, or its two halves with theirs."""
+    panes = list[tuple[Region, Fit]]()
+    for region in regions:
+        surround = rings(region.pixels)
+        if whole := fit_plane(grid, region, surround, [fit.plane for _, fit in panes]):
+            halves = _halves(grid, region, surround, whole) if whole.support < WHOLE_SUPPORT else []
+            panes += halves or [(region, whole)]
+    return panes
 
 
 def _halves(

@@ -1,5 +1,7 @@
 """Operations on boolean images."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -8,12 +10,22 @@ HULL_SLACK = 0.004
 """Of its perimeter."""
 
 
+@cache
+def _square(radius: int) -> np.ndarray:
+    return np.ones((2 * radius + 1,) * 2, np.uint8)
+
+
 def grown(pixels: np.ndarray, steps: int) -> np.ndarray:
-    return cv2.dilate(pixels.view(np.uint8), SQUARE, iterations=steps).view(bool)
+    return cv2.dilate(pixels.view(np.uint8), _square(steps)).view(bool)
 
 
 def shrunk(pixels: np.ndarray, steps: int) -> np.ndarray:
-    return cv2.erode(pixels.view(np.uint8), SQUARE, iterations=steps).view(bool)
+    return cv2.erode(pixels.view(np.uint8), _square(steps)).view(bool)
+
+
+def opened(pixels: np.ndarray) -> np.ndarray:
+    """Return the pixels less their specks and threads."""
+    return cv2.morphologyEx(pixels.view(np.uint8), cv2.MORPH_OPEN, SQUARE).view(bool)
 
 
 def share(part: np.ndarray, whole: np.ndarray) -> float:
@@ -23,7 +35,7 @@ def share(part: np.ndarray, whole: np.ndarray) -> float:
 def reached(seeds: np.ndarray, through: np.ndarray) -> np.ndarray:
     """Return the pieces of `through` that hold a seed."""
     # Flooding a few pieces is much faster than labelling every pixel.
-    canvas, waiting = through.astype(np.uint8), np.flatnonzero(seeds & through)
+    canvas, waiting = through.astype(np.uint8), (seeds & through).ravel().nonzero()[0]
     while len(waiting):
         row, column = divmod(int(waiting[len(waiting) // 2]), canvas.shape[1])
         cv2.floodFill(canvas, None, (column, row), (2,))
@@ -38,5 +50,5 @@ def hull(pixels: np.ndarray) -> np.ndarray:
     )
     if not contours:
         return np.empty((0, 2), int)
-    hull = cv2.convexHull(np.vstack(contours))
+    hull = cv2.convexHull(np.concatenate(contours))
     return cv2.approxPolyDP(hull, HULL_SLACK * cv2.arcLength(hull, True), True)[:, 0]

@@ -41,18 +41,23 @@ class Folded:
     def of(cls, grid: Grid, window: Window, pixels: np.ndarray, plane: Plane) -> Folded:
         inside = grid.points(window, [pixels], SAMPLED_POINTS)
         points = plane.reflect(inside)
-        weight = share(grid.measured[window], pixels) / max(len(inside), 1)
-        usable = np.flatnonzero((plane.distance(inside) < -SHALLOWEST) & (points[:, 2] > NEAREST))
-        pixels = np.rint(grid.project(points.take(usable, 0)))
-        in_view = grid.contains(pixels)
-        pixels, usable = pixels.compress(in_view, 0)[:, ::-1].astype(int), usable[in_view]
-        seen = grid.metres[tuple(pixels.T)]
-        return cls(inside.take(usable, 0), points.take(usable, 0), pixels, seen, weight)
+        usable = ((plane.distance(points) > SHALLOWEST) & (points[:, 2] > NEAREST)).nonzero()[0]
+        landings = np.rint(grid.project(points.take(usable, 0)))
+        in_view = grid.contains(landings)
+        if not in_view.any():
+            return NOTHING_FOLDED
+        landings, usable = landings.compress(in_view, 0)[:, ::-1].astype(int), usable[in_view]
+        seen = grid.metres[tuple(landings.T)]
+        weight = share(grid.measured[window], pixels) / len(inside)
+        return cls(inside.take(usable, 0), points.take(usable, 0), landings, seen, weight)
 
     def contradiction(self) -> float:
         """Return the share of the reflection that lands in space seen to be empty."""
         # The slack allows for an error of a few degrees in the plane, which folding doubles.
         return np.count_nonzero(self.seen > 1.25 * self.points[:, 2] + 0.1) * self.weight
+
+
+NOTHING_FOLDED = Folded(np.empty((0, 3)), np.empty((0, 3)), np.empty((0, 2), int), np.empty(0), 0)
 
 
 def sharpened(grid: Grid, fit: Fit, folded: Folded) -> Plane:

@@ -19,9 +19,11 @@ Shape = tuple[int, ...]
 
 def shrunk_arrays(rgb: np.ndarray, depth: np.ndarray, shape: Shape) -> tuple[Tensor, Tensor]:
     # This comes close to torch's antialiasing, at much the same cost for any camera.
-    between = [min(old, 5 * new // 2) for old, new in zip(depth.shape, shape, strict=True)]
+    between = tuple(min(old, 5 * new // 2) for old, new in zip(depth.shape, shape, strict=True))
     box = [3 if old >= 2 * new else 1 for old, new in zip(between, shape, strict=True)]
-    rgb = cv2.resize(cv2.blur(cv2.resize(rgb, between[::-1]), box[::-1]), shape[::-1])
+    if between != depth.shape:
+        rgb = cv2.resize(rgb, between[::-1])
+    rgb = cv2.resize(cv2.blur(rgb, box[::-1]), shape[::-1])
     colour = np.array(cv2.split(rgb)) / np.float32(255)
     metres = to_metres(depth.take(_nearest_pixels(depth.shape, shape)))
     return torch.from_numpy(colour[None]), torch.from_numpy(metres[None, None])

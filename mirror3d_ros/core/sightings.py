@@ -29,11 +29,11 @@ class Sighting:
 
 def weighed_sightings(grid: Grid, regions: list[Region], min_score: float) -> Iterator[Sighting]:
     """Fit each region's plane to its border, and keep those that the geometry allows."""
-    for region, fit in (pane for whole in regions for pane in fit_panes(grid, whole)):
-        behind, in_front = grid.sides(region.window, fit.plane)
-        glass = visible_glass(grid, region, behind, in_front)
+    for region, fit in fit_panes(grid, regions):
+        sides = grid.sides(region.window, fit.plane)
+        glass = visible_glass(grid, region, sides)
         folded = Folded.of(grid, region.window, region.pixels, fit.plane)
-        score = region.score * credibility(grid, region.window, fit, folded, glass, behind)
+        score = region.score * credibility(grid, region.window, fit, folded, glass, sides)
         if score > min_score:
             yield Sighting(score, sharpened(grid, fit, folded), region.window, glass)
 

@@ -71,7 +71,7 @@ class Match:
             return None
         # Across a wall or a body, the network may have joined a doorway to the mirror.
         window = seen.window
-        behind, _ = grid.sides(window, self.mirror.plane)
+        behind = grid.sides(window, self.mirror.plane).behind
         opening = seen.glass & (behind | ~grid.measured[window]) & ~changed[window]
         joined = reached(self.inside[window], opening)
         self.sighted[window] |= joined

@@ -27,7 +27,7 @@ def judge(view: View, track: Track, belief: np.ndarray) -> Verdict:
         or view.leak() > track.usual_leak + MOST_NEW_LEAK
     ):
         return Verdict.REFUTED
-    if floor_through(view.grid, view.window, visible, plane) > MOST_FLOOR:
+    if floor_through(view.grid, view.window, visible, view.on_plane, plane) > MOST_FLOOR:
         return Verdict.DOUBTED
     if belief[view.window][visible].mean() > LIKELY:
         return Verdict.LIKELY

@@ -47,10 +47,9 @@ class View:
         """The images cover the grid. `taken` is other mirrors' glass."""
         mirror, inside, sighted = match.mirror, match.inside, match.sighted
         window = window_round(inside | sighted)
-        behind, in_front = grid.sides(window, mirror.plane)
+        behind, in_front, on_plane = grid.sides(window, mirror.plane)
         free = ~taken[window]
-        on_plane, behind = grid.measured[window] & ~(behind | in_front), behind & free
-        inside = inside[window] & free
+        inside, behind = inside[window] & free, behind & free
         extent = inside | (sighted[window] & free)
         # What lies behind the plane is more of the same glass, if the mirror's edge hems it in.
         beyond = behind & ~extent
