@@ -118,6 +118,20 @@ def test_several_mirrors_each_get_their_own_plane(correct):
     assert_on_wall(result.mirrors[result.mask[300, 500] - 1], other)
 
 
+@pytest.mark.parametrize("seed", range(24))
+def test_a_neighbour_on_nearly_the_same_plane_changes_nothing(correct, seed):
+    rng = np.random.default_rng(seed)
+    size = rng.integers(30, 160)
+    left, right = rectangle(80, 300, 40, 200), rectangle(200, 200 + size, 420, 420 + size)
+    middle = (CAMERA.rays(SHAPE) * wall_depth()[..., None])[right].mean(0)
+    other = Plane.through(middle + rng.normal(0, 0.03, 3), WALL.normal + rng.normal(0, 0.15, 3))
+    depth = np.where(rectangle(0, 480, 0, 330), reading(left), reading(right, other))
+    (alone,) = correct(depth, [right]).mirrors
+    result = correct(depth, [left, 0.99 * right])
+    assert_on_wall(result.mirrors[0])
+    assert_on_wall(result.mirrors[1], alone.plane, degrees=0.5, metres=0.003)
+
+
 def test_one_mask_splits_into_its_separate_mirrors(correct):
     both = rectangle(80, 300, 40, 200) | rectangle(200, 400, 420, 600)
     result = correct(reading(both), [both])

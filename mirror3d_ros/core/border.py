@@ -65,18 +65,16 @@ def fit_plane(
         return None
     equations = _equations(border)
     for plane in neighbours:
-        if plane.normal @ region.normal > ALIKE:
-            fit = _polished(plane.vector, equations, region.normal, 2)
-            if fit.support > CLEAR_SUPPORT:
-                return fit
-            break
+        alike = plane.normal @ region.normal > ALIKE
+        if alike and _support(np.append(plane.vector, 1), equations) > CLEAR_SUPPORT:
+            return _polished(plane.vector, equations, region.normal)
     guesses = _guesses(border, region.normal)
     if len(guesses) == 0:
         return None
     inside = _equations(grid.points(region.window, [region.pixels], INNER_POINTS))
     # Half of the border is enough to choose among the guesses.
     best = guesses[_merit(guesses, equations[:, ::2], inside, region.normal).argmax()]
-    return _polished(best[:3], equations, region.normal, 3)
+    return _polished(best[:3], equations, region.normal)
 
 
 def refit_plane(grid: Grid, window: Window, surround: list[np.ndarray], known: Plane) -> Fit | None:
@@ -84,7 +82,7 @@ def refit_plane(grid: Grid, window: Window, surround: list[np.ndarray], known: P
     border = grid.points(window, surround, POINTS_PER_RING)
     if len(border) < FEWEST_POINTS:
         return None
-    return _polished(known.vector, _equations(border), known.normal, 2)
+    return _polished(known.vector, _equations(border), known.normal, steps=2)
 
 
 def _equations(points: np.ndarray) -> np.ndarray:
@@ -94,7 +92,7 @@ def _equations(points: np.ndarray) -> np.ndarray:
     return equations * (equations[2] / tolerance(equations[2]))
 
 
-def _polished(vector: np.ndarray, border: np.ndarray, prior: np.ndarray, steps: int) -> Fit:
+def _polished(vector: np.ndarray, border: np.ndarray, prior: np.ndarray, steps: int = 3) -> Fit:
     """Take steps of robust least squares. The prior settles only what the border leaves open."""
     border, plane = border.astype(float), np.array([*vector.tolist(), 1])
     off_prior = (IDENTITY - prior[:, None] * prior) / (PRIOR_SPREAD * length(vector)) ** 2
@@ -103,8 +101,11 @@ def _polished(vector: np.ndarray, border: np.ndarray, prior: np.ndarray, steps: 
         system = weighted[:3] @ weighted.T
         information = system[:, :3] + off_prior + ANCHOR
         plane[:3] = solved(information, ANCHOR @ plane[:3] - system[:, 3])
-    support = np.count_nonzero(np.abs(plane @ border) < 1) / border.shape[1]
-    return Fit(Plane.from_vector(plane[:3]), float(support), information)
+    return Fit(Plane.from_vector(plane[:3]), _support(plane, border), information)
+
+
+def _support(plane: np.ndarray, border: np.ndarray) -> float:
+    return int(np.count_nonzero(np.abs(plane @ border) < 1)) / border.shape[1]
 
 
 def _guesses(border: np.ndarray, prior: np.ndarray) -> np.ndarray:
