@@ -56,8 +56,8 @@ class Track:
     """The user gave it, so evidence can set it aside but never delete it."""
     settled: bool = False
     """Its border last lay on its plane."""
-    rest: int = 0
-    """Frames for which it is too steady to be worth measuring again."""
+    steady: bool = False
+    """Its last measurement brought no surprise, so the next can wait for its turn."""
     dissent: int = 0
     """Recent sightings that found another plane."""
     usual_leak: float = 1.0

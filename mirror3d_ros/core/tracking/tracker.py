@@ -34,8 +34,9 @@ MOST_TRACKS = 256
 SURE = 0.93
 """A sighting with this score is corrected at once, even if it is sudden."""
 SETTLED_SUPPORT = 0.6
-STEADY, REST = 0.15, 2
-"""After a smaller surprise, a mirror is not measured for that many frames; among many, longer."""
+LEAST_SURPRISE = 0.15
+SHORTEST_ROUND = 3
+"""Frames. Steady mirrors take turns to be measured, so that no frame pays for them all."""
 BODY_SHARE = 0.2
 
 
@@ -56,7 +57,7 @@ class Tracker:
         self._loose: list[Track] = []
         """In the frame of the odometry, while no pose is given."""
         self._locator, self._backdrop = Locator(), Backdrop()
-        self._stamp = -np.inf
+        self._stamp, self._frames = -np.inf, 0
 
     def known(self) -> list[Mirror]:
         return [
@@ -155,12 +156,14 @@ class Tracker:
         self, grid: Grid, matches: list[Match], belief: np.ndarray, novelty: Novelty, learn: bool
     ) -> list[Sighting]:
         shown, taken, background = [], np.zeros(grid.shape, bool), grid.measured.copy()
-        known, rest = np.zeros_like(taken), max(REST, len(matches) - 1)
+        known, turns = np.zeros_like(taken), max(SHORTEST_ROUND, len(matches))
+        self._frames += 1
         for match in sorted(matches, key=lambda each: lengths(each.mirror.outline).min()):
             view = View.of(grid, match, taken, belief)
             background[view.window] &= ~view.in_front
             verdict = _verdict(match, view, belief)
-            mirror = self._learned(match, view, verdict, rest) if learn else match.mirror
+            due = matches.index(match) == self._frames % turns
+            mirror = self._learned(match, view, verdict, due) if learn else match.mirror
             if verdict is not Verdict.HIDDEN:
                 match.track.last_seen = self._stamp
             if match.track.weigh(verdict, detecting=learn):
@@ -171,21 +174,19 @@ class Tracker:
         self._backdrop.keep(taken | background, belief * known)
         return shown
 
-    def _learned(self, match: Match, view: View, verdict: Verdict, rest: int) -> Mirror:
+    def _learned(self, match: Match, view: View, verdict: Verdict, due: bool) -> Mirror:
         """Amend the track by this view, and return its mirror in the camera's frame."""
         track, mirror, pose = match.track, match.mirror, self._locator.pose
-        if track.rest and verdict is Verdict.SIGHTED and not match.sighted.any():
-            track.rest -= 1
+        if track.steady and not due and verdict is Verdict.SIGHTED and not match.sighted.any():
             return mirror
-        track.settled, track.rest = False, 0
+        track.settled = track.steady = False
         if verdict in (Verdict.HIDDEN, Verdict.REFUTED) or view.edge_on:
             return mirror
         plane = mirror.plane
         if fit := view.measured():
             track.settled = fit.support > SETTLED_SUPPORT
             surprise = estimate.surprise_at(fit, plane)
-            if track.trusted and surprise < STEADY:
-                track.rest = rest
+            track.steady = track.trusted and surprise < LEAST_SURPRISE
             track.cost = estimate.updated(track.cost, fit, surprise, pose)
             plane = estimate.best_plane(track.cost, pose)
         if verdict is Verdict.SIGHTED and (track.settled or not track.confirmed):
