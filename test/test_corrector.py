@@ -70,17 +70,14 @@ def test_memory_layout_makes_no_difference(corrector, shot):
     )
 
 
-@pytest.mark.parametrize(
-    ("shape", "expected"), [((16, 16), 1000), ((16, 1000), 1000), ((8192, 16), 3000)]
-)
-def test_the_smallest_and_thinnest_frames_can_be_tracked(shape, expected):
-    """In the thinnest, the glass is a line, which makes no mirror."""
+@pytest.mark.parametrize("shape", [(16, 16), (16, 1000), (8192, 16)])
+def test_the_smallest_and_thinnest_frames_can_be_tracked(shape):
     camera = Camera(max(shape), max(shape), shape[1] / 2, shape[0] / 2)
     pane = np.array([[-9, -9, 1], [9, -9, 1], [9, 9, 1], [-9, 9, 1]], float)
     known = Corrector(device="cpu")
     known.remember([Mirror(1, 1.0, np.array([0.0, 0, -1]), 1.0, pane)])
     rgb, depth = np.zeros((*shape, 3), np.uint8), np.full(shape, 3000, np.uint16)
-    assert np.median(known.correct(rgb, depth, camera, 0.0, np.eye(4)).depth) == expected
+    assert np.median(known.correct(rgb, depth, camera, 0.0, np.eye(4)).depth) == 1000
 
 
 def test_a_frame_without_depth_comes_back_as_it_was(corrector, shot):

@@ -28,7 +28,7 @@ def dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def solved(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
-    return cv2.solve(matrix.astype(float), vector.astype(float)[:, None])[1][:, 0]
+    return cv2.solve(np.asarray(matrix, float), np.asarray(vector, float)[:, None])[1][:, 0]
 
 
 def least_spread(scatter: np.ndarray) -> np.ndarray:

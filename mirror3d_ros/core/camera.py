@@ -53,6 +53,10 @@ class Camera:
         """Return every `stride`th pixel's point at depth 1, as a shared, read-only image."""
         return _rays(self, shape[0], shape[1], stride)
 
+    def slopes(self, rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the x and y of a window of `rays`. Without a lens, a row and a column serve."""
+        return (rays[..., 0], rays[..., 1]) if self.distortion else (rays[:1, :, 0], rays[:, :1, 1])
+
     def project(self, points: np.ndarray) -> np.ndarray:
         """Return the (column, row) of points ahead of the camera."""
         focal, centre = np.array([[self.fx, self.fy], [self.cx, self.cy]], points.dtype)

@@ -50,10 +50,11 @@ def _grown_tensor(pixels: Tensor, steps: int) -> Tensor:
 class HostCanvas:
     def begin(self, depth: np.ndarray, camera: Camera) -> None:
         self._depth, self._mask = depth.copy(), np.zeros(depth.shape, np.uint8)
-        self._rays, self._stride = camera.rays(depth.shape), grid_stride(depth.shape)
+        self._camera, self._rays = camera, camera.rays(depth.shape)
+        self._stride = grid_stride(depth.shape)
 
     def paint(self, label: int, area: Window, glass: np.ndarray, plane: Plane) -> None:
-        surface = plane.depth_along(self._rays[area])
+        surface = plane.depth_towards(*self._camera.slopes(self._rays[area]))
         depth, mask = self._depth[area], self._mask[area]
         glass, moved, filled = stroke(depth, mask, glass, surface, self._stride, np)
         cv2.copyTo(filled, moved.view(np.uint8), depth)

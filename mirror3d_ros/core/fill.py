@@ -22,10 +22,10 @@ def filled(depth: np.ndarray, grid: Grid, sightings: list[Sighting], canvas: Can
         areas.append(area)
     corrected, mask = canvas.finish()
 
-    mirrors = list[Mirror]()
+    mirrors, rays = list[Mirror](), grid.camera.rays(depth.shape)
     for label, (seen, area) in enumerate(zip(sightings, areas, strict=True), 1):
-        glass, rays = mask[area] == label, grid.camera.rays(depth.shape)[area]
-        mirror = seen.known or _outlined(len(mirrors) + 1, seen, glass, rays)
+        glass = mask[area] == label
+        mirror = seen.known or _outlined(len(mirrors) + 1, seen, glass, rays[area])
         if mirror is None or not glass.any():
             corrected[area][glass], mask[area][glass] = depth[area][glass], 0
             continue
@@ -41,7 +41,7 @@ def _outlined(number: int, seen: Sighting, glass: np.ndarray, rays: np.ndarray) 
     if len(rows) < 3:
         return None
     plane, corners = seen.plane, rays[rows, columns]
-    outline = corners * plane.depth_along(corners)[:, None]
+    outline = corners / (corners @ plane.vector)[:, None]
     return Mirror(number, seen.score, plane.normal, plane.offset, outline)
 
 

@@ -96,7 +96,8 @@ class Grid:
         return cv2.remap(self.metres, self.project(ahead)[None], None, cv2.INTER_NEAREST)[0]
 
     def sides(self, window: Window, plane: Plane) -> Sides:
-        behind, in_front = sides(self.metres[window], plane.depth_along(self.rays[window]))
+        surface = plane.depth_towards(*self.camera.slopes(self.rays[window]))
+        behind, in_front = sides(self.metres[window].copy(), surface)
         return Sides(behind, in_front, self.measured[window] & ~(behind | in_front))
 
     def surfaces(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from mirror3d_ros.core.algebra import cross, least_spread, length
@@ -47,15 +46,15 @@ class Plane:
 
     def depth_along(self, rays: np.ndarray) -> np.ndarray:
         """Return the depth at which each ray (x, y, 1) meets the plane, or infinity."""
-        if rays.ndim == 3:
-            # On a window of an image, NumPy takes several times as long.
-            across, down, ahead = self.vector.tolist()
-            approach = cv2.addWeighted(rays[..., 0], across, rays[..., 1], down, ahead)
-            cv2.threshold(approach, 0, 0, cv2.THRESH_TOZERO, approach)
-        else:
-            approach = np.abs(np.maximum(rays @ self.vector, 0))
+        return self.depth_towards(rays[..., 0], rays[..., 1])
+
+    def depth_towards(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Likewise, for the x and y of rays, which may be a row and a column."""
+        across, down, ahead = self.vector.tolist()
+        # Adding 0 clears the sign of a zero, which would give minus infinity.
+        approach = x * across + (y * down + (ahead + 0))
         with np.errstate(divide="ignore"):
-            return np.reciprocal(approach)
+            return np.reciprocal(approach.clip(0, np.inf))
 
     def reflect(self, points: np.ndarray) -> np.ndarray:
         return points - 2 * self.distance(points)[..., None] * self.normal

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from mirror3d_ros.core.depth import tolerance
 from mirror3d_ros.core.frame import Grid
 from mirror3d_ros.core.pixels import grown, reached, share, shrunk
 from mirror3d_ros.core.plane import Plane
-from mirror3d_ros.core.regions import Region
+from mirror3d_ros.core.regions import Region, window_round
 from mirror3d_ros.core.result import Mirror
 from mirror3d_ros.core.sightings import Sighting
 from mirror3d_ros.core.tracking.outline import corners_of, drawn, enclosing
@@ -28,21 +28,18 @@ SMALLEST_REST = 0.01
 """Of the image."""
 
 
-@dataclass(eq=False)
 class Match:
     """A track that falls on the grid, and what the network says of it."""
 
-    track: Track
-    mirror: Mirror
-    """In the camera's frame."""
-    inside: np.ndarray
-    sighted: np.ndarray
-    score: float = 0.0
+    def __init__(self, grid: Grid, track: Track, mirror: Mirror) -> None:
+        self.track, self.sighted, self.score = track, np.zeros(grid.shape, bool), 0.0
+        self._lay(grid, mirror)
 
-    @classmethod
-    def of(cls, grid: Grid, track: Track, mirror: Mirror) -> Match:
-        inside = drawn(mirror.outline, grid)
-        return cls(track, mirror, inside, np.zeros_like(inside))
+    def _lay(self, grid: Grid, mirror: Mirror) -> None:
+        """The mirror is in the camera's frame. `inside` covers the grid, and `sides` the window."""
+        self.mirror, self.inside = mirror, drawn(mirror.outline, grid)
+        self.window = window_round(self.inside)
+        self.sides = grid.sides(self.window, mirror.plane)
 
     def covers(self, region: Region) -> bool:
         """Take the region as a sighting if it adds nothing new, which saves fitting its plane."""
@@ -62,8 +59,7 @@ class Match:
         track.dissent = max(track.dissent + (-1 if agrees or track.trusted else 1), 0)
         if track.dissent >= MOST_DISSENT and (mirror := sighted_mirror(grid, seen)):
             track.cost, track.dissent, agrees = np.zeros((4, 4)), 0, True
-            self.mirror = replace(mirror, id=self.mirror.id)
-            self.inside = drawn(mirror.outline, grid)
+            self._lay(grid, replace(mirror, id=self.mirror.id))
         if not agrees:
             return None
         if not track.confirmed:
@@ -83,8 +79,8 @@ class Match:
         if other.track.stored or not self._compared(grid, other.inside, other.mirror.plane)[1]:
             return False
         corners = np.vstack([self.mirror.outline, other.mirror.outline])
-        self.mirror = replace(self.mirror, outline=enclosing(corners, self.mirror.plane))
-        self.inside, self.sighted = drawn(self.mirror.outline, grid), self.sighted | other.sighted
+        self._lay(grid, replace(self.mirror, outline=enclosing(corners, self.mirror.plane)))
+        self.sighted |= other.sighted
         self.score, other.track.evidence = max(self.score, other.score), 0
         return True
 

@@ -57,7 +57,7 @@ class Tracker:
         self._loose: list[Track] = []
         """In the frame of the odometry, while no pose is given."""
         self._locator, self._backdrop = Locator(), Backdrop()
-        self._stamp, self._frames = -np.inf, 0
+        self._stamp, self._turn = -np.inf, 0
 
     def known(self) -> list[Mirror]:
         return [
@@ -138,7 +138,7 @@ class Tracker:
         for index in perhaps_in_view(spheres, to_camera, grid):
             track = self._tracks[index]
             mirror = track.mirror.moved(to_camera)
-            if mirror.offset > 0.01 and (match := Match.of(grid, track, mirror)).inside.any():
+            if mirror.offset > 0.01 and (match := Match(grid, track, mirror)).inside.any():
                 matches.append(match)
         return matches
 
@@ -148,7 +148,7 @@ class Tracker:
         mirror = replace(mirror, id=next(self._ids))
         sudden = self._locator.step is not None and seen.score < SURE
         self._tracks.append(Track(mirror.moved(self._locator.pose), sudden=sudden))
-        match = Match.of(grid, self._tracks[-1], mirror)
+        match = Match(grid, self._tracks[-1], mirror)
         match.sighted[seen.window], match.score = seen.glass, seen.score
         return [match]
 
@@ -156,14 +156,16 @@ class Tracker:
         self, grid: Grid, matches: list[Match], belief: np.ndarray, novelty: Novelty, learn: bool
     ) -> list[Sighting]:
         shown, taken, background = [], np.zeros(grid.shape, bool), grid.measured.copy()
-        known, turns = np.zeros_like(taken), max(SHORTEST_ROUND, len(matches))
-        self._frames += 1
+        known, due = np.zeros_like(taken), self._next_in_turn(matches)
         for match in sorted(matches, key=lambda each: lengths(each.mirror.outline).min()):
-            view = View.of(grid, match, taken, belief)
+            view = View.of(grid, match, taken)
             background[view.window] &= ~view.in_front
-            verdict = _verdict(match, view, belief)
-            due = matches.index(match) == self._frames % turns
-            mirror = self._learned(match, view, verdict, due) if learn else match.mirror
+            if match is not due and _as_expected(match, view):
+                verdict, mirror = Verdict.SIGHTED, match.mirror
+            else:
+                view = view.widened(belief if match.score else None)
+                verdict = _verdict(match, view, belief)
+                mirror = self._learned(match, view, verdict) if learn else match.mirror
             if verdict is not Verdict.HIDDEN:
                 match.track.last_seen = self._stamp
             if match.track.weigh(verdict, detecting=learn):
@@ -174,11 +176,13 @@ class Tracker:
         self._backdrop.keep(taken | background, belief * known)
         return shown
 
-    def _learned(self, match: Match, view: View, verdict: Verdict, due: bool) -> Mirror:
+    def _next_in_turn(self, matches: list[Match]) -> Match | None:
+        self._turn = (self._turn + 1) % max(SHORTEST_ROUND, len(matches))
+        return matches[self._turn] if self._turn < len(matches) else None
+
+    def _learned(self, match: Match, view: View, verdict: Verdict) -> Mirror:
         """Amend the track by this view, and return its mirror in the camera's frame."""
         track, mirror, pose = match.track, match.mirror, self._locator.pose
-        if track.steady and not due and verdict is Verdict.SIGHTED and not match.sighted.any():
-            return mirror
         track.settled = track.steady = False
         if verdict in (Verdict.HIDDEN, Verdict.REFUTED) or view.edge_on:
             return mirror
@@ -204,6 +208,11 @@ class Tracker:
         for _ in range(len(learned) - MOST_TRACKS):
             learned.remove(oldest := min(learned, key=lambda track: track.last_seen))
             self._tracks.remove(oldest)
+
+
+def _as_expected(match: Match, view: View) -> bool:
+    """Return whether the network sees a steady mirror, and nothing new of it."""
+    return match.track.steady and match.score > 0 and not (match.sighted.any() or view.hidden)
 
 
 def _verdict(match: Match, view: View, belief: np.ndarray) -> Verdict:

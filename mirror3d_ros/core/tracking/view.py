@@ -43,22 +43,26 @@ class View:
     """With what this frame adds to the outline."""
 
     @classmethod
-    def of(cls, grid: Grid, match: Match, taken: np.ndarray, belief: np.ndarray) -> View:
-        """The images cover the grid. `taken` is other mirrors' glass."""
-        mirror, inside, sighted = match.mirror, match.inside, match.sighted
-        window = window_round(inside | sighted)
-        behind, in_front, on_plane = grid.sides(window, mirror.plane)
+    def of(cls, grid: Grid, match: Match, taken: np.ndarray) -> View:
+        """`taken` is other mirrors' glass, over the whole grid."""
+        mirror, window, (behind, in_front, on_plane) = match.mirror, match.window, match.sides
+        if match.sighted.any():
+            window = window_round(match.inside | match.sighted)
+            behind, in_front, on_plane = grid.sides(window, mirror.plane)
         free = ~taken[window]
-        inside, behind = inside[window] & free, behind & free
-        extent = inside | (sighted[window] & free)
-        # What lies behind the plane is more of the same glass, if the mirror's edge hems it in.
-        beyond = behind & ~extent
-        beyond &= ~reached(_inner_edges(window, grid.shape), beyond)
-        if match.score:
+        inside = match.inside[window] & free
+        extent = inside | (match.sighted[window] & free)
+        return cls(grid, mirror, window, inside, behind & free, in_front, on_plane, extent)
+
+    def widened(self, sure_belief: np.ndarray | None) -> View:
+        """Add what lies behind the plane, if the mirror's edge hems it in: it is more glass."""
+        beyond = self.behind & ~self.extent
+        beyond &= ~reached(_inner_edges(self.window, self.grid.shape), beyond)
+        if sure_belief is not None:
             # The image's edge may hem in a doorway too, so a network that is sure has a say.
-            beyond &= belief[window] > POSSIBLE
-        extent |= reached(grown(extent & behind, 1), beyond)
-        return cls(grid, mirror, window, inside, behind, in_front, on_plane, extent)
+            beyond &= sure_belief[self.window] > POSSIBLE
+        more = reached(grown(self.extent & self.behind, 1), beyond)
+        return replace(self, extent=self.extent | more)
 
     @property
     def hidden(self) -> bool:
