@@ -58,14 +58,15 @@ class Camera:
         return (rays[..., 0], rays[..., 1]) if self.distortion else (rays[:1, :, 0], rays[:, :1, 1])
 
     def project(self, points: np.ndarray) -> np.ndarray:
-        """Return the (column, row) of points ahead of the camera."""
+        """Return the (column, row) of (count, 3) points ahead of the camera."""
+        if not (self.distortion and len(points)):
+            scaled = self.matrix.astype(points.dtype) @ points.T
+            return (scaled[:2] / scaled[2]).T
         focal, centre = np.array([[self.fx, self.fy], [self.cx, self.cy]], points.dtype)
-        ideal = points[..., :2] / points[..., 2:]
-        if not (self.distortion and ideal.size):
-            return ideal * focal + centre
+        ideal = points[:, :2] / points[:, 2:]
         # Far outside the image, the lens's polynomial may fold back into it.
         near = ideal.clip(-LENS_REACH * centre / focal, LENS_REACH * centre / focal)
-        rays, rest = cv2.convertPointsToHomogeneous(near.reshape(-1, 2)), np.zeros(3)
+        rays, rest = cv2.convertPointsToHomogeneous(near), np.zeros(3)
         pixels, _ = cv2.projectPoints(rays, rest, rest, self.matrix, np.array(self.distortion))
         return pixels.reshape(ideal.shape) + (ideal - near) * focal
 

@@ -23,7 +23,7 @@ FLOW_WINDOW, FLOW_STOP = (11, 11), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_
 CORNER_NOISE = 0.5
 """Grid pixels."""
 ITERATIONS = 6
-SETTLED = 1e-3
+SETTLED = 3e-3
 """Metres or radians."""
 KEYFRAME_AGE = 15
 DAMPING = np.eye(6) / 0.05**2
