@@ -29,6 +29,9 @@ def _running_minimum(graph: Any, image: Any, dimension: Any) -> tuple[Any, Any]:
     axis, window = dimension.node().t("value").item(), [1, 1]
     window[axis - 2] = image.type().sizes()[axis]
     padding = [side - 1 for side in window] + [0, 0]
-    pooled = graph.op("MaxPool", graph.op("Neg", image), kernel_shape_i=window, pads_i=padding)
+    # Pooling is vectorised over channels, so the other axis takes the place of the only one.
+    swap = [0, 3, 2, 1] if axis == 2 else [0, 2, 1, 3]
+    lines = graph.op("Transpose", graph.op("Neg", image), perm_i=swap)
+    pooled = graph.op("MaxPool", lines, kernel_shape_i=window, pads_i=padding)
     unused_indices = pooled
-    return graph.op("Neg", pooled), unused_indices
+    return graph.op("Neg", graph.op("Transpose", pooled, perm_i=swap)), unused_indices

@@ -13,17 +13,18 @@ TYPICAL_FOCAL = 0.9
 
 def logarithm(depth: Tensor) -> tuple[Tensor, Tensor]:
     """Return log depth and 1 where there is a reading, and 0 for both in a hole."""
-    valid = depth.sign()
+    valid = (depth > 0).float()
     return depth.clamp(0.1, 20.0).log_().mul_(valid), valid
 
 
 def pixel_cues(log_depth: Tensor, valid: Tensor) -> list[Tensor]:
     """Return the holes, log depth and its two slopes."""
-    across = (log_depth[..., 1:] - log_depth[..., :-1]).mul_(valid[..., 1:]).mul_(valid[..., :-1])
-    down = (log_depth[:, :, 1:] - log_depth[:, :, :-1]).mul_(valid[:, :, 1:]).mul_(valid[:, :, :-1])
-    across, down = (slope.div_(slope.abs().add_(0.04)).mul_(3) for slope in (across, down))
-    level = (log_depth - valid).mul_(1.5)
-    return [1 - valid, level, F.pad(across, (0, 1)), F.pad(down, (0, 0, 0, 1))]
+    cues = [1 - valid, (log_depth - valid).mul_(1.5)]
+    for shift in ((-1, 1, 0, 0), (0, 0, -1, 1)):
+        # Both images are 0 in a hole, and so is a slope that touches one.
+        slope = F.pad(log_depth, shift).mul_(valid).sub_(F.pad(valid, shift).mul_(log_depth))
+        cues.append(slope.div_(slope.abs().add_(0.04)).mul_(3))
+    return cues
 
 
 class ShapeCues(nn.Module):
