@@ -200,6 +200,18 @@ def test_floor_that_runs_on_through_an_opening_keeps_it_open(correct, sill, scor
     assert len(correct(depth, [score * opening], [wall.normal]).mirrors) == mirrors
 
 
+@pytest.mark.parametrize("height", [0.3, 0.4, 0.6])
+def test_so_it_does_for_a_low_camera_that_looks_down_at_the_threshold(correct, height):
+    camera, pitch = Camera(680, 680, 320, 240), 0.6
+    up, back = np.array([[0, -np.cos(pitch), -np.sin(pitch)], [0, np.sin(pitch), -np.cos(pitch)]])
+    floor, wall = Plane(up, height), Plane(back, 1.4 * height)
+    to_floor, to_wall = (wall_depth(each, camera) for each in (floor, wall))
+    opening = rectangle(0, 480, 150, 490) & (to_floor > to_wall + 0.055)
+    depth = np.minimum(to_floor, np.where(rectangle(0, 480, 150, 490), 5, to_wall))
+    assert correct(depth, [0.99 * opening], [back], camera=camera).mirrors
+    assert not correct(depth, [0.95 * opening], [back], camera=camera).mirrors
+
+
 def test_a_reflection_that_would_fill_empty_space_is_no_reflection(correct):
     wall = Plane.through(np.array([0, 0, 2.0]), np.array([1.0, 0, -1]))
     opening = rectangle(150, 280, 200, 320)

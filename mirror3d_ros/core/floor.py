@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from mirror3d_ros.core.algebra import lengths
 from mirror3d_ros.core.depth import tolerance
 from mirror3d_ros.core.frame import Grid, Window
 from mirror3d_ros.core.plane import Plane
@@ -21,7 +22,7 @@ def floor_through(
     grid: Grid, window: Window, glass: np.ndarray, on_plane: np.ndarray, plane: Plane
 ) -> float:
     """Return the share of the glass's lower edge that the floor crosses without a step."""
-    if _wall_below(glass, on_plane):
+    if _wall_below(grid, window, glass, on_plane, plane):
         return 0.0
     columns = np.flatnonzero(glass.any(0))
     edge = len(glass) - 1 - glass[::-1, columns].argmax(0)
@@ -42,8 +43,15 @@ def floor_through(
     return float(level.all(0).sum() / len(columns))
 
 
-def _wall_below(glass: np.ndarray, on_plane: np.ndarray) -> bool:
+def _wall_below(
+    grid: Grid, window: Window, glass: np.ndarray, on_plane: np.ndarray, plane: Plane
+) -> bool:
     """Most mirrors have one, and it is much quicker to find than a floor."""
     left, top, width, height = cv2.boundingRect(glass.view(np.uint8))
-    strip = on_plane[top + height : top + height + ROWS[-1], left : left + width]
-    return np.count_nonzero(strip) > WALL_SHARE * ROWS[-1] * width
+    strip = np.s_[top + height : top + height + ROWS[-1], left : left + width]
+    if np.count_nonzero(on_plane[strip]) <= WALL_SHARE * ROWS[-1] * width:
+        return False
+    # Close by, a strip of floor is so short that it lies on the plane too. But it points away.
+    rays, metres = (image[window][strip] for image in (grid.rays, grid.metres))
+    steps = rays[-1] * metres[-1, :, None] - rays[2] * metres[2, :, None]
+    return np.count_nonzero(np.abs(steps @ plane.normal) < lengths(steps) / 2) > width / 2
