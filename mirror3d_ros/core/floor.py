@@ -54,4 +54,5 @@ def _wall_below(
     # Close by, a strip of floor is so short that it lies on the plane too. But it points away.
     rays, metres = (image[window][strip] for image in (grid.rays, grid.metres))
     steps = rays[-1] * metres[-1, :, None] - rays[2] * metres[2, :, None]
-    return np.count_nonzero(np.abs(steps @ plane.normal) < lengths(steps) / 2) > width / 2
+    along_plane = np.abs(steps @ plane.normal) < lengths(steps) / 2
+    return int(np.count_nonzero(along_plane)) > width / 2
