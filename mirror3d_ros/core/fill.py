@@ -41,7 +41,7 @@ def _outlined(number: int, seen: Sighting, glass: np.ndarray, rays: np.ndarray) 
     if len(rows) < 3:
         return None
     plane, corners = seen.plane, rays[rows, columns]
-    outline = corners / (corners @ plane.vector)[:, None]
+    outline = corners * plane.depth_along(corners)[:, None]
     return Mirror(number, seen.score, plane.normal, plane.offset, outline)
 
 

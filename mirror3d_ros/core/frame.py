@@ -97,6 +97,7 @@ class Grid:
 
     def sides(self, window: Window, plane: Plane) -> Sides:
         surface = plane.depth_towards(*self.camera.slopes(self.rays[window]))
+        # The copy is contiguous, which repays itself over the comparisons.
         behind, in_front = sides(self.metres[window].copy(), surface)
         return Sides(behind, in_front, self.measured[window] & ~(behind | in_front))
 

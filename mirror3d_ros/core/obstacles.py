@@ -46,12 +46,12 @@ def obstacle_holes(
     # Most holes lie wholly within the mirror and touch nothing, so their colours need no look.
     telling = outside | near | changed
     telling[-1] |= at_bottom
-    if not (opened(holes) & telling & grown(within, 1)).any():
+    if not (opened(holes, 1) & telling & grown(within, 1)).any():
         return changed
     even = cv2.morphologyEx(grid.grey[window], cv2.MORPH_GRADIENT, SQUARE) < COLOUR_EDGE
 
     def obstacles(candidates: np.ndarray) -> np.ndarray:
-        patches = opened(candidates)
+        patches = opened(candidates, 1)
         count, labels = cv2.connectedComponents(patches.view(np.uint8), connectivity=4)
 
         def share(part: np.ndarray, whole: np.ndarray = patches) -> np.ndarray:

@@ -5,7 +5,6 @@ from functools import cache
 import cv2
 import numpy as np
 
-SQUARE = np.ones((3, 3), np.uint8)
 HULL_SLACK = 0.004
 """Of its perimeter."""
 
@@ -13,6 +12,9 @@ HULL_SLACK = 0.004
 @cache
 def _square(radius: int) -> np.ndarray:
     return np.ones((2 * radius + 1,) * 2, np.uint8)
+
+
+SQUARE = _square(1)
 
 
 def grown(pixels: np.ndarray, steps: int) -> np.ndarray:
@@ -23,9 +25,9 @@ def shrunk(pixels: np.ndarray, steps: int) -> np.ndarray:
     return cv2.erode(pixels.view(np.uint8), _square(steps)).view(bool)
 
 
-def opened(pixels: np.ndarray) -> np.ndarray:
+def opened(pixels: np.ndarray, steps: int) -> np.ndarray:
     """Return the pixels less their specks and threads."""
-    return cv2.morphologyEx(pixels.view(np.uint8), cv2.MORPH_OPEN, SQUARE).view(bool)
+    return cv2.morphologyEx(pixels.view(np.uint8), cv2.MORPH_OPEN, _square(steps)).view(bool)
 
 
 def share(part: np.ndarray, whole: np.ndarray) -> float:
@@ -35,7 +37,7 @@ def share(part: np.ndarray, whole: np.ndarray) -> float:
 def reached(seeds: np.ndarray, through: np.ndarray) -> np.ndarray:
     """Return the pieces of `through` that hold a seed."""
     # Flooding a few pieces is much faster than labelling every pixel.
-    canvas, waiting = through.astype(np.uint8), (seeds & through).ravel().nonzero()[0]
+    canvas, waiting = through.astype(np.uint8), np.flatnonzero(seeds & through)
     while len(waiting):
         row, column = divmod(int(waiting[len(waiting) // 2]), canvas.shape[1])
         cv2.floodFill(canvas, None, (column, row), (2,))

@@ -9,7 +9,7 @@ import numpy as np
 
 from mirror3d_ros.core.depth import tolerance
 from mirror3d_ros.core.frame import Grid
-from mirror3d_ros.core.pixels import grown, reached, share, shrunk
+from mirror3d_ros.core.pixels import opened, reached, share
 from mirror3d_ros.core.plane import Plane
 from mirror3d_ros.core.regions import Region, window_round
 from mirror3d_ros.core.result import Mirror
@@ -71,7 +71,7 @@ class Match:
         opening = seen.glass & (behind | ~grid.measured[window]) & ~changed[window]
         joined = reached(self.inside[window], opening)
         self.sighted[window] |= joined
-        rest = grown(shrunk(opening & ~joined, 2), 2)
+        rest = opened(opening & ~joined, 2)
         return replace(seen, glass=rest) if rest.sum() > SMALLEST_REST * glass.size else None
 
     def absorbs(self, grid: Grid, other: Match) -> bool:
