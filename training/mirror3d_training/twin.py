@@ -2,17 +2,22 @@
 
 import io
 import warnings
+from copy import deepcopy
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from mirror3d_ros.core.twin import INPUTS
+from mirror3d_training.networks import RealtimeNet
 
 OPSET = 17
 
 
-def onnx_twin(network: nn.Module, example: tuple[Tensor, ...]) -> bytes:
+def onnx_twin(network: RealtimeNet, example: tuple[Tensor, ...]) -> bytes:
+    network = deepcopy(network)
+    network.mask_head = _strided(network.mask_head[0])
     torch.onnx.register_custom_op_symbolic("aten::cummin", _running_minimum, OPSET)
     graph: Any = io.BytesIO()
     with warnings.catch_warnings():
@@ -22,6 +27,16 @@ def onnx_twin(network: nn.Module, example: tuple[Tensor, ...]) -> bytes:
             network, example, graph, input_names=INPUTS, opset_version=OPSET, dynamo=False
         )
     return graph.getvalue()
+
+
+def _strided(logits: nn.Module) -> nn.Sequential:
+    """Return the same mask head with 16 filters at stride 2, since AVX-512 pads 4 filters to 16."""
+    weight, bias = (logits.get_parameter(name).unflatten(0, (2, 2)) for name in ("weight", "bias"))
+    rows = [torch.cat([F.pad(weight, (x, 1 - x, y, 1 - y)) for x in (0, 1)], 1) for y in (0, 1)]
+    strided = nn.Conv2d(weight.shape[2], 16, 4, stride=2, padding=1)
+    strided.weight.data = torch.cat(rows).flatten(0, 1)
+    strided.bias = nn.Parameter(bias.repeat(2, 2).flatten())
+    return nn.Sequential(strided, nn.PixelShuffle(4))
 
 
 def _running_minimum(graph: Any, image: Any, dimension: Any) -> tuple[Any, Any]:
