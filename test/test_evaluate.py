@@ -19,6 +19,7 @@ from mirror3d_training.data.folder import read_split, split_fold
 from mirror3d_training.data.frame import Frame
 from mirror3d_training.evaluation.depth_metrics import depth_metrics
 from mirror3d_training.evaluation.precision import Matches, average_precision
+from mirror3d_training.evaluation.views import other_views
 
 
 def figures(data, *options):
@@ -112,6 +113,26 @@ def test_raw_truth_flatters_the_uncorrected_depth(data):
     before, after = figures(data, "--truth", "raw")["rows"]
     assert before["rmse"]["mirror"] == 0
     assert after["rmse"]["mirror"] > 0.5
+
+
+def test_every_view_keeps_its_mirror_on_its_plane(data):
+    frame = read_split(data, "train")[0].load()
+    frame = replace(frame, camera=replace(frame.camera, cx=140, cy=130))
+    views = list(other_views(frame, frame.true_depth()))
+    assert len({view.rgb.tobytes() for view, _ in views} - {frame.rgb.tobytes()}) == 7
+    for view, truth in views:
+        assert view.mask.any()
+        np.testing.assert_allclose(view.true_depth(), truth, rtol=1e-5)
+
+
+def test_views_are_averaged_within_each_frame(data, tmp_path):
+    for record in read_split(data, "train"):
+        np.save(tmp_path / f"{record.name}.npy", 2 * record.load().depth)
+    once, averaged = (figures(data, "--input-depth", tmp_path, *more) for more in ([], ["--views"]))
+    assert (averaged["frames"], averaged["seg_ap"]) == (once["frames"], once["seg_ap"])
+    assert averaged["rmse"] != once["rmse"]
+    # Every view is of the doubled depth.
+    assert averaged["rows"][0]["abs_rel"]["other"] == pytest.approx(1)
 
 
 def test_one_command_compares_fills_and_border_widths(data):

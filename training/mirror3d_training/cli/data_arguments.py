@@ -69,6 +69,7 @@ def _add_evaluate(commands: Any) -> None:
     add("--in-paper", action="store_true", help="take the paper's figures on its test frames")
     add("--truth", choices=["refined", "raw"], default="refined", help="default: %(default)s")
     add("--paper-size", action="store_true", help="measure at 640x480, as the authors' code does")
+    add("--views", action="store_true", help="average over flips and crops of each frame")
 
     add_model_options(evaluate)
     add = evaluate.add_argument_group("what to score; each value gives rows").add_argument

@@ -37,7 +37,7 @@ def run_evaluate(args: argparse.Namespace) -> None:
         for name, estimates in _named(inputs, f"{args.depth}-D")
         for method, corrector in {"*": None, **methods}.items()
     ]
-    protocol = Protocol(args.in_paper, args.truth == "raw", args.paper_size)
+    protocol = Protocol(args.in_paper, args.truth == "raw", args.paper_size, args.views)
     scores, main = compare(usable, rows, protocol), 1 if methods else 0
 
     summary = [(row, summarise(each)) for row, each in zip(rows, scores, strict=True)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, SupportsFloat
 
 import cv2
@@ -20,6 +20,7 @@ from mirror3d_training.data.record import Record
 from mirror3d_training.evaluation.depth_metrics import depth_metrics
 from mirror3d_training.evaluation.estimates import Estimates
 from mirror3d_training.evaluation.precision import LIMITS, Matches, average_precision
+from mirror3d_training.evaluation.views import other_views
 
 if TYPE_CHECKING:
     from mirror3d_ros import Corrector
@@ -54,6 +55,11 @@ class Protocol:
     """Take the paper's figures on the paper's test frames alone."""
     raw_truth: bool = False
     paper_size: bool = False
+    views: bool = False
+    """Take each frame's figures as means over several views of it."""
+
+    def as_paper(self, record: Record) -> bool:
+        return record.in_paper or not self.in_paper
 
     def truth(self, record: Record, frame: Frame) -> np.ndarray:
         return frame.depth if self.raw_truth else record.refined_depth(frame)
@@ -118,23 +124,40 @@ def _measure(
     record: Record, frame: Frame, truth: np.ndarray, row: Row, protocol: Protocol
 ) -> Measures:
     before, result = row.run(record, frame)
-    glass, as_paper = frame.mask > 0, record.in_paper or not protocol.in_paper
+    measures = _figures(record, frame, truth, before, result, protocol)
+    if protocol.views:
+        as_read, views = Row(row.corrector), [measures.copy()]
+        for view, seen in other_views(replace(frame, depth=before), truth):
+            views.append(_figures(record, view, seen, *as_read.run(record, view), protocol))
+        for name in measures:
+            measures[name] = float(np.mean([each[name] for each in views if name in each]))
+    if protocol.as_paper(record) and measures and row.corrector:
+        measures.matches = Matches.of(result, frame)
+    return measures
+
+
+def _figures(
+    record: Record,
+    frame: Frame,
+    truth: np.ndarray,
+    before: np.ndarray,
+    result: Result,
+    protocol: Protocol,
+) -> Measures:
+    glass = frame.mask > 0
     values: dict[str, SupportsFloat] = {}
     if glass.any():
         values.update(_on_mirrors(result, truth, glass, protocol))
     elif not record.glass_walls:
         moved = np.abs(result.depth - before) > ALARM_METRES
         values.update(false_alarms=moved.mean() > ALARM_SHARE, false_mirrors=result.mask.any())
-    if as_paper and truth[glass].any():
+    if protocol.as_paper(record) and truth[glass].any():
         depth, ids = result.depth, frame.mask
         if protocol.paper_size:
             # The authors' call asks for the nearest pixel in the wrong place, and so interpolates.
             depth, truth, ids = (cv2.resize(each, PAPER_SIZE) for each in (depth, truth, ids))
         values.update(depth_metrics(depth, truth, ids > 0))
-    measures = Measures({name: float(value) for name, value in values.items()})
-    if as_paper and values and row.corrector:
-        measures.matches = Matches.of(result, frame)
-    return measures
+    return Measures({name: float(value) for name, value in values.items()})
 
 
 def _on_mirrors(
