@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mirror3d_training.data.augment import random_view
+from mirror3d_training.data.augment import random_tilt, random_view
 from mirror3d_training.data.folder import read_split
 from mirror3d_training.data.frame import PICTURE
 from mirror3d_training.data.samples import Samples
@@ -14,6 +14,7 @@ from mirror3d_training.synthesis.layout import find_layout
 from mirror3d_training.synthesis.occluders import add_furniture
 from mirror3d_training.synthesis.placement import MIRRORS, Kind
 from mirror3d_training.synthesis.recycling import redecorate, reglaze, transplant
+from mirror3d_training.synthesis.registration import random_gaps
 
 SHAPE = (192, 256)
 
@@ -68,6 +69,24 @@ def test_augmentation_keeps_the_geometry_true(mirrored, seed):
     wall = layout.transformed(rotation).walls[0]
     assert wall.normal @ view.planes[0].normal > 0.995
     assert (np.abs(wall.distance(view.points[view.labels > 0])) < 0.04).mean() > 0.95
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_tilt_moves_planes_with_their_points(mirrored, seed):
+    tilted = random_tilt(
+        replace(mirrored, depth=mirrored.true_depth()), np.random.default_rng(seed)
+    )
+    np.testing.assert_allclose(tilted.true_depth(), tilted.depth, rtol=1e-4)
+    assert tilted.planes[0].normal[1] > mirrored.planes[0].normal[1]
+    assert ((tilted.depth > 0) == (mirrored.true_depth() > 0)).all()
+
+
+def test_registration_leaves_blank_sides_or_thin_cracks_but_spares_the_middle():
+    gaps = [random_gaps(SHAPE, np.random.default_rng(seed)) for seed in range(100)]
+    middles = [each[64:128, 96:160] for each in gaps]
+    assert any(not each.any() for each in gaps)
+    assert any(each[0, :40].all() and not each[96, 20:-20].any() for each in gaps)
+    assert 0.1 < max(each.mean() for each in middles) < 0.5
 
 
 @pytest.mark.parametrize("kind", Kind)

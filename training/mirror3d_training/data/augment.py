@@ -1,14 +1,19 @@
 """Random changes of viewpoint and lighting that keep a frame's geometry true."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from mirror3d_ros import Camera
+from mirror3d_ros.core.plane import Plane
 from mirror3d_ros.simulation.materials import smooth_noise
 from mirror3d_ros.simulation.scene import turn
 from mirror3d_training.data.frame import Frame
 
+STEEPEST_TILT = 0.5
+"""Per metre. It leans a wall at 2 m by 45°."""
 MID_GREYS = (110, 170)
 CARELESS_SHARE = 0.1
 """Of views that are rolled as far as a hand-held camera gets, and of those that it blurs."""
@@ -41,6 +46,15 @@ def random_view(frame: Frame, shape: tuple[int, int], rng: Generator) -> tuple[F
     planes = tuple(plane and plane.rotated(rotation) for plane in frame.planes)
     view = Frame(rgb, warp(frame.depth), camera, warp(frame.mask), warp(frame.labels), planes)
     return view, rotation
+
+
+def random_tilt(frame: Frame, rng: Generator) -> Frame:
+    """Bring the top nearer, as looking down does. Planes stay planes, since 1/depth is linear."""
+    lowest = frame.rays[-1, 0, 1]
+    shear = np.array([0, -1, lowest], np.float32) * np.float32(rng.uniform(0, STEEPEST_TILT))
+    depth = frame.depth / (1 + frame.depth * (frame.rays @ shear))
+    planes = tuple(plane and Plane.from_vector(plane.vector + shear) for plane in frame.planes)
+    return replace(frame, depth=depth, planes=planes)
 
 
 def random_lighting(rgb: np.ndarray, rng: Generator) -> np.ndarray:

@@ -15,7 +15,7 @@ from numpy.random import Generator
 from mirror3d_ros import Camera
 from mirror3d_ros.simulation.render import render
 from mirror3d_ros.simulation.rooms import random_bathroom, random_room
-from mirror3d_training.data.augment import random_lighting, random_view
+from mirror3d_training.data.augment import random_lighting, random_tilt, random_view
 from mirror3d_training.data.damage import undamaged
 from mirror3d_training.data.folder import Record
 from mirror3d_training.data.frame import Frame
@@ -46,6 +46,7 @@ INSERTION_CHANCES = {
 }
 FURNITURE_CHANCE = 0.25
 BODY_CHANCE = 0.08
+TILT_CHANCE = 0.15
 SAMPLES_PER_ROOM = 32
 """Rendering is slow, so this many samples in a row share one simulated view."""
 LOADED_WIDTH = 384
@@ -111,6 +112,8 @@ class Samples(torch.utils.data.Dataset[Sample]):
             real_mirror = rng.random() < self.mirror_share
             record = _pick(self.with_mirrors if real_mirror else self.without_mirrors, rng)
             frame, synthetic = self._edited(record, rng)
+        if rng.random() < TILT_CHANCE:
+            frame = random_tilt(frame, rng)
         frame = replace(frame, depth=random_reading(frame, synthetic, self.raw_share, rng))
         if self.raw_share and rng.random() < BODY_CHANCE:
             frame = add_body(frame, rng)

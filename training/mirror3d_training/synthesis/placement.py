@@ -16,6 +16,8 @@ from mirror3d_training.synthesis.layout import Layout, wall_tolerance
 ATTEMPTS = 8
 COARSE = (slice(None, None, 4), slice(None, None, 4))
 FARTHEST = 30.0
+CLOSET_SHARE = 0.3
+"""Of mirrored walls, those that reach the floor."""
 
 
 class Kind(Enum):
@@ -130,6 +132,8 @@ def _propose(
         width, height, bottom = rng.uniform(0.6, 1.5), rng.uniform(2.2, 2.5), -0.2
     elif kind is Kind.GAP:
         width, height, bottom = 12.0, 4.0, max(bottom + height / 2, rng.uniform(1.9, 2.3))
+    elif kind is Kind.MIRRORED_WALL and rng.random() < CLOSET_SHARE:
+        width, height, bottom = rng.uniform((0.6, 1.9, 0.03), (3, 2.4, 0.12))
     elif kind is Kind.MIRRORED_WALL:
         width, height = rng.uniform((1.2, 0.9), (5, 2))
         bottom = _worktop(points, wall, layout, rng) + rng.choice([0, 0.1, rng.uniform(0, 0.3)])
