@@ -1,6 +1,5 @@
 """The path that a GPU takes. All of it that can run without one is run here too."""
 
-from functools import partial
 
 import cv2
 import numpy as np
@@ -78,8 +77,8 @@ def test_tensors_are_shrunk_as_arrays_are(shot, device, shape):
         depth, _ = random_frame(rng, shape, dtype)
         colour, metres = shrunk_tensors(rgb, depth, (192, 256), torch.device(device))
         expected = shrunk_arrays(rgb, depth, (192, 256))
-        assert (colour.cpu() - expected[0]).abs().mean() < 1 / 255
-        torch.testing.assert_close(metres.cpu(), expected[1])
+        assert np.abs(colour.cpu().numpy() - expected[0]).mean() < 1 / 255
+        torch.testing.assert_close(metres.cpu().numpy(), expected[1])
 
 
 def test_a_mirror_that_another_hides_leaves_no_gap_in_the_labels():
@@ -118,7 +117,9 @@ def test_a_result_outlives_the_next_frame(corrector, shot, monkeypatch):
 
 
 def test_a_frame_that_is_shrunk_as_on_a_gpu_comes_out_the_same(corrector, monkeypatch):
-    as_on_gpu = partial(shrunk_tensors, device=torch.device("cpu"))
+    def as_on_gpu(*frame):
+        return [each.numpy() for each in shrunk_tensors(*frame, torch.device("cpu"))]
+
     monkeypatch.setattr(network, "shrunk_arrays", as_on_gpu)
     assert_matches(Corrector(device="cpu"), corrector)
 

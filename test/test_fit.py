@@ -58,8 +58,9 @@ def test_the_export_matches_the_network_and_runs(run, tmp_path, shot):
     with quiet_torchscript(), torch.no_grad():
         exported = torch.jit.load(tmp_path / "m.pt")(*inputs)
         torch.testing.assert_close(exported, network(*inputs), atol=1e-4, rtol=1e-4)
-        on_cpu = load_model(tmp_path / "m.pt", torch.device("cpu"), half=False).module(*inputs)
-        torch.testing.assert_close(tuple(on_cpu), exported, atol=1e-4, rtol=1e-4)
+    model = load_model(tmp_path / "m.pt", torch.device("cpu"), half=False)
+    on_cpu = tuple(map(torch.from_numpy, model.run(*(each.numpy() for each in inputs))))
+    torch.testing.assert_close(on_cpu, exported, atol=1e-4, rtol=1e-4)
     result = Corrector(tmp_path / "m.pt").correct(shot.view.rgb, shot.depth, CAMERA)
     assert result.depth.shape == shot.depth.shape
 

@@ -38,11 +38,12 @@ def test_the_twin_answers_as_the_torchscript_does(shot, holes):
         for image in (torch.tensor(shot.view.rgb) / 255, torch.tensor(shot.depth)[..., None] / 1000)
     )
     inputs = colour.contiguous(), depth * (torch.rand_like(depth) >= holes)
-    twin = load_model(defaults.MODEL, CPU, half=False).module
+    twin = load_model(defaults.MODEL, CPU, half=False).run
     assert isinstance(twin, Twin)
     with quiet_torchscript(), torch.no_grad():
         expected = torch.jit.load(defaults.MODEL)(*inputs)
-    torch.testing.assert_close(twin(*inputs), list(expected), atol=1e-3, rtol=0)
+    for ours, theirs in zip(twin(*(each.numpy() for each in inputs)), expected, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-3, rtol=0)
 
 
 @pytest.mark.parametrize("lacking", ["twin", "runtime"])

@@ -54,7 +54,7 @@ class Grid:
 
     @cached_property
     def metres(self) -> np.ndarray:
-        return to_metres(self.depth)
+        return to_metres(self.depth.copy())  # Only contiguous pixels are converted in vectors.
 
     @cached_property
     def measured(self) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
+import numpy as np
 import torch
 
+from mirror3d_ros.core.scripted import Scripted
 from mirror3d_ros.core.twin import TWIN_FILE, Twin, runs_twins
 from mirror3d_ros.errors import ModelError
 
@@ -21,9 +23,8 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    module: Callable[[torch.Tensor, torch.Tensor], Sequence[torch.Tensor]]
+    run: Callable[..., list[np.ndarray]]
     input_shape: tuple[int, int]
-    fixed_shapes: bool
 
 
 @contextmanager
@@ -59,9 +60,10 @@ def load_model(path: Path, device: torch.device, half: bool) -> Model:
         if "torchvision" in metadata.get("requires", ()):
             _register_mask_rcnn_operators(path)
         shape = int(metadata["input_height"]), int(metadata["input_width"])
-        twin = runs_twins(device) and not half and _extra(path, TWIN_FILE)
-        module = Twin(twin) if twin else _frozen(path, device, half)
-        return Model(module, shape, bool(metadata.get("fixed_shapes")))
+        if runs_twins(device) and not half and (twin := _extra(path, TWIN_FILE)):
+            return Model(Twin(twin), shape)
+        module = _frozen(path, device, half)
+        return Model(Scripted(module, device, half, bool(metadata.get("fixed_shapes"))), shape)
     except (RuntimeError, ValueError, LookupError, TypeError, BadZipFile) as error:
         raise ModelError(
             f"the model {path} is damaged, or was not written by `mirror3d-train export`"

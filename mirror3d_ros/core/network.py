@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
 
-from mirror3d_ros.core.cuda_graph import WARM_UP_CALLS, Replayed
-from mirror3d_ros.core.device import choose_device, downloaded
+from mirror3d_ros.core.cuda_graph import WARM_UP_CALLS
+from mirror3d_ros.core.device import choose_device
 from mirror3d_ros.core.model_file import load_model
 from mirror3d_ros.core.shrinking import shrunk_arrays, shrunk_tensors
 from mirror3d_ros.errors import ModelError
@@ -32,27 +30,19 @@ class Prediction:
 class Network:
     def __init__(self, path: Path, device: str, precision: str) -> None:
         self.path, self.device = path, choose_device(device)
-        half = precision == "float16"
-        model = load_model(path, self.device, half)
-        self._module, self.input_shape = model.module, model.input_shape
+        model = load_model(path, self.device, half=precision == "float16")
+        self._run, self.input_shape = model.run, model.input_shape
         on_cpu = self.device.type == "cpu"
         self._shrunk = shrunk_arrays if on_cpu else partial(shrunk_tensors, device=self.device)
-        self._arithmetic = (
-            torch.autocast(self.device.type, torch.float16, cache_enabled=False)
-            if half
-            else nullcontext()
-        )
-        self._run = Replayed(self._forward, self.device) if model.fixed_shapes else self._forward
         _keep_buffers_mapped()
         # This checks the signature, and keeps the slow first calls away from the first frames.
         for _ in range(WARM_UP_CALLS + 1):
             self.predict(np.zeros((*self.input_shape, 3), np.uint8), np.ones(self.input_shape, "f"))
 
-    @torch.inference_mode()
     def predict(self, rgb: np.ndarray, depth: np.ndarray) -> list[Prediction]:
         inputs = self._shrunk(rgb, depth, self.input_shape)
         try:
-            masks, scores, normals = downloaded(self._run(*inputs), self.device)
+            masks, scores, normals = self._run(*inputs)
             if (masks.ndim, scores.ndim, normals.ndim) != (3, 1, 4) or normals.shape[1] != 3:
                 raise ValueError("its outputs are not masks, scores and normals")
             if not np.isfinite(masks.sum() + scores.sum() + normals.sum()):
@@ -62,10 +52,6 @@ class Network:
         except (RuntimeError, ValueError, TypeError, AttributeError, torch.jit.Error) as error:
             cause = str(error).strip().splitlines()[-1]
             raise ModelError(f"the model {self.path} failed on {self.device}: {cause}") from error
-
-    def _forward(self, colour: Tensor, metres: Tensor) -> list[Tensor]:
-        with self._arithmetic:
-            return [each.float() for each in self._module(colour, metres)]
 
 
 def _keep_buffers_mapped() -> None:

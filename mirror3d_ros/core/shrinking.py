@@ -17,7 +17,7 @@ from mirror3d_ros.core.device import unsigned, uploaded
 Shape = tuple[int, ...]
 
 
-def shrunk_arrays(rgb: np.ndarray, depth: np.ndarray, shape: Shape) -> tuple[Tensor, Tensor]:
+def shrunk_arrays(rgb: np.ndarray, depth: np.ndarray, shape: Shape) -> tuple[np.ndarray, ...]:
     # This comes close to torch's antialiasing, at much the same cost for any camera.
     between = tuple(min(old, 5 * new // 2) for old, new in zip(depth.shape, shape, strict=True))
     box = [3 if old >= 2 * new else 1 for old, new in zip(between, shape, strict=True)]
@@ -25,8 +25,8 @@ def shrunk_arrays(rgb: np.ndarray, depth: np.ndarray, shape: Shape) -> tuple[Ten
         rgb = cv2.resize(rgb, between[::-1])
     rgb = cv2.resize(cv2.blur(rgb, box[::-1]), shape[::-1])
     colour = np.array(cv2.split(rgb)) / np.float32(255)
-    metres = to_metres(depth.take(_nearest_pixels(depth.shape, shape)))
-    return torch.from_numpy(colour[None]), torch.from_numpy(metres[None, None])
+    rows, columns = _nearest_lines(depth.shape, shape)
+    return colour[None], to_metres(depth[rows].take(columns, 1))[None, None]
 
 
 def shrunk_tensors(
@@ -39,15 +39,15 @@ def shrunk_tensors(
 
 
 @lru_cache(maxsize=8)
-def _nearest_pixels(old: Shape, new: Shape) -> np.ndarray:
-    """Return the flat indices that resize an image without mixing its values."""
-    rows, columns = (
+def _nearest_lines(old: Shape, new: Shape) -> list[np.ndarray]:
+    """Return the rows and the columns that resize an image without mixing its values."""
+    return [
         (2 * np.arange(count) + 1) * side // (2 * count)
         for side, count in zip(old, new, strict=True)
-    )
-    return rows[:, None] * old[1] + columns
+    ]
 
 
 @lru_cache(maxsize=8)
 def _nearest_pixels_on(device: torch.device, old: Shape, new: Shape) -> Tensor:
-    return torch.from_numpy(_nearest_pixels(old, new)).to(device)
+    rows, columns = _nearest_lines(old, new)
+    return torch.from_numpy(rows[:, None] * old[1] + columns).to(device)

@@ -3,8 +3,8 @@
 import os
 from importlib.util import find_spec
 
+import numpy as np
 import torch
-from torch import Tensor
 
 TWIN_FILE = "twin.onnx"
 INPUTS = ("colour", "depth")
@@ -31,6 +31,5 @@ class Twin:
         except Exception as error:  # Its errors share no narrower class.
             raise ValueError(error) from error
 
-    def __call__(self, *images: Tensor) -> list[Tensor]:
-        inputs = {name: image.numpy() for name, image in zip(INPUTS, images, strict=True)}
-        return [torch.from_numpy(each) for each in self._session.run(None, inputs)]
+    def __call__(self, *images: np.ndarray) -> list[np.ndarray]:
+        return self._session.run(None, dict(zip(INPUTS, images, strict=True)))

@@ -18,6 +18,7 @@ OPSET = 17
 def onnx_twin(network: RealtimeNet, example: tuple[Tensor, ...]) -> bytes:
     network = deepcopy(network)
     network.mask_head = _strided(network.mask_head[0])
+    _fold_contrast(network)
     torch.onnx.register_custom_op_symbolic("aten::cummin", _running_minimum, OPSET)
     graph: Any = io.BytesIO()
     with warnings.catch_warnings():
@@ -27,6 +28,12 @@ def onnx_twin(network: RealtimeNet, example: tuple[Tensor, ...]) -> bytes:
             network, example, graph, input_names=INPUTS, opset_version=OPSET, dynamo=False
         )
     return graph.getvalue()
+
+
+def _fold_contrast(network: Any) -> None:
+    """Scale the stem's filters, and not the colours. The mean must stay, for the padding's sake."""
+    network.stem[0].weight.data[:, :3] /= network.std
+    network.standardised = lambda colour: colour - network.mean
 
 
 def _strided(logits: nn.Module) -> nn.Sequential:
