@@ -1,6 +1,5 @@
 """The path that a GPU takes. All of it that can run without one is run here too."""
 
-
 import cv2
 import numpy as np
 import pytest

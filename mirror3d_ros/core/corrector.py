@@ -14,7 +14,7 @@ from mirror3d_ros.core.canvas import canvas_for
 from mirror3d_ros.core.fill import filled
 from mirror3d_ros.core.frame import Grid, check_frame
 from mirror3d_ros.core.motion import checked_pose
-from mirror3d_ros.core.network import Network, Prediction
+from mirror3d_ros.core.network import Inputs, Network, Prediction
 from mirror3d_ros.core.overlap import Helper, in_turn
 from mirror3d_ros.core.regions import find_regions
 from mirror3d_ros.core.result import Mirror, Result
@@ -88,17 +88,19 @@ class Corrector:
 
         start = perf_counter()
         grid = Grid.of(rgb, depth, camera)
-        predict = partial(self._network.predict, rgb, depth) if self.detect else list
+        # Shrinking comes first: beside the helper, it would keep waiting for the interpreter.
+        inputs = self._network.inputs(rgb, depth) if self.detect else None
         if stamp is None or self._method == "paper":
-            predictions, predicted = predict(), perf_counter()
+            predictions, predicted = self._predicted(inputs), perf_counter()
             sightings = self._alone(grid, predictions)
         else:
             follow = partial(self._tracker.follow, grid, stamp, pose)
-            both = self._helper.together if self.detect and self._tracker.has_mirrors else in_turn
-            predictions, outlook = both(predict, follow)
+            beside = self.detect and self._tracker.has_mirrors
+            both = self._helper.together if beside else in_turn
+            predictions, outlook = both(partial(self._predicted, inputs, beside), follow)
             predicted = perf_counter()
             sightings = self._tracker.update(
-                grid, outlook, predictions, self.min_score, learn=self.detect
+                grid, outlook, predictions, self.min_score, learn=inputs is not None
             )
         placed = perf_counter()
 
@@ -116,6 +118,9 @@ class Corrector:
         if self._method == "paper":
             raise InputError("the method paper tracks nothing, so it cannot use known mirrors")
         self._tracker.remember(list(mirrors))
+
+    def _predicted(self, inputs: Inputs | None, beside: bool = False) -> list[Prediction]:
+        return self._network.predict(inputs, beside) if inputs else []
 
     def _alone(self, grid: Grid, predictions: list[Prediction]) -> list[Sighting]:
         regions = find_regions(predictions, grid.shape, self.min_score)

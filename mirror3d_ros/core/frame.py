@@ -73,6 +73,12 @@ class Grid:
     def grey(self) -> np.ndarray:
         return cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY)
 
+    @cached_property
+    def frustum(self) -> np.ndarray:
+        """The inward normals of planes through the camera that enclose its view."""
+        x, y = 1.1 * np.abs(self.rays[[0, 0, -1, -1], [0, -1, 0, -1], :2]).max(0)
+        return np.array([(0, 0, 1), (1, 0, x), (-1, 0, x), (0, 1, y), (0, -1, y)])
+
     def detached(self) -> Grid:
         """Return the grid, now safe to keep while the caller reuses the frame's arrays."""
         _ = self.rgb, self.metres

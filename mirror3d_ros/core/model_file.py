@@ -24,6 +24,8 @@ FORMAT_VERSION = 1
 @dataclass(frozen=True, eq=False)
 class Model:
     run: Callable[..., list[np.ndarray]]
+    run_beside: Callable[..., list[np.ndarray]]
+    """The same, for when another thread needs a core."""
     input_shape: tuple[int, int]
 
 
@@ -61,9 +63,12 @@ def load_model(path: Path, device: torch.device, half: bool) -> Model:
             _register_mask_rcnn_operators(path)
         shape = int(metadata["input_height"]), int(metadata["input_width"])
         if runs_twins(device) and not half and (twin := _extra(path, TWIN_FILE)):
-            return Model(Twin(twin), shape)
+            threads = torch.get_num_threads()
+            run = Twin(twin, threads)
+            return Model(run, Twin(twin, threads - 1) if threads > 1 else run, shape)
         module = _frozen(path, device, half)
-        return Model(Scripted(module, device, half, bool(metadata.get("fixed_shapes"))), shape)
+        scripted = Scripted(module, device, half, bool(metadata.get("fixed_shapes")))
+        return Model(scripted, scripted, shape)
     except (RuntimeError, ValueError, LookupError, TypeError, BadZipFile) as error:
         raise ModelError(
             f"the model {path} is damaged, or was not written by `mirror3d-train export`"

@@ -15,6 +15,8 @@ from mirror3d_ros.core.model_file import load_model
 from mirror3d_ros.core.shrinking import shrunk_arrays, shrunk_tensors
 from mirror3d_ros.errors import ModelError
 
+Inputs = tuple[np.ndarray | torch.Tensor, ...]
+
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
@@ -30,19 +32,24 @@ class Prediction:
 class Network:
     def __init__(self, path: Path, device: str, precision: str) -> None:
         self.path, self.device = path, choose_device(device)
-        model = load_model(path, self.device, half=precision == "float16")
-        self._run, self.input_shape = model.run, model.input_shape
+        self._model = load_model(path, self.device, half=precision == "float16")
         on_cpu = self.device.type == "cpu"
         self._shrunk = shrunk_arrays if on_cpu else partial(shrunk_tensors, device=self.device)
         _keep_buffers_mapped()
         # This checks the signature, and keeps the slow first calls away from the first frames.
-        for _ in range(WARM_UP_CALLS + 1):
-            self.predict(np.zeros((*self.input_shape, 3), np.uint8), np.ones(self.input_shape, "f"))
+        shape = self._model.input_shape
+        for call in range(WARM_UP_CALLS + 1):
+            blank = self.inputs(np.zeros((*shape, 3), np.uint8), np.ones(shape, np.float32))
+            self.predict(blank, beside=call % 2 == 1)
 
-    def predict(self, rgb: np.ndarray, depth: np.ndarray) -> list[Prediction]:
-        inputs = self._shrunk(rgb, depth, self.input_shape)
+    def inputs(self, rgb: np.ndarray, depth: np.ndarray) -> Inputs:
+        return self._shrunk(rgb, depth, self._model.input_shape)
+
+    def predict(self, inputs: Inputs, beside: bool = False) -> list[Prediction]:
+        """With `beside`, leave a core for another thread."""
+        run = self._model.run_beside if beside else self._model.run
         try:
-            masks, scores, normals = self._run(*inputs)
+            masks, scores, normals = run(*inputs)
             if (masks.ndim, scores.ndim, normals.ndim) != (3, 1, 4) or normals.shape[1] != 3:
                 raise ValueError("its outputs are not masks, scores and normals")
             if not np.isfinite(masks.sum() + scores.sum() + normals.sum()):

@@ -41,12 +41,13 @@ def obstacle_holes(
     changed = holes & novelty.changed[window] if novelty else np.zeros_like(holes)
     if not (shrunk(unexplained, 1) & glass).any():
         return changed
-    within, near = grown(glass, 6), grown(in_front, 3)
+    within, near = grown(glass, 6), grown(in_front, 3) if in_front.any() else in_front
     outside, at_bottom = ~within, window[0].stop == len(grid.metres)
     # Most holes lie wholly within the mirror and touch nothing, so their colours need no look.
     telling = outside | near | changed
     telling[-1] |= at_bottom
-    if not (opened(holes, 1) & telling & grown(within, 1)).any():
+    telling &= opened(holes, 1)
+    if not (telling.any() and (telling & grown(within, 1)).any()):
         return changed
     even = cv2.morphologyEx(grid.grey[window], cv2.MORPH_GRADIENT, SQUARE) < COLOUR_EDGE
 

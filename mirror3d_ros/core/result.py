@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -36,7 +36,7 @@ class Mirror:
         middle = self.outline.mean(0)
         return np.append(middle, lengths(self.outline - middle).max())
 
-    @property
+    @cached_property
     def plane(self) -> Plane:
         return Plane(self.normal, self.offset)
 
@@ -44,7 +44,7 @@ class Mirror:
         """Return the mirror in another frame, given the 4x4 matrix that takes points there."""
         normal, shift = motion[:3, :3] @ self.normal, motion[:3, 3]
         outline = self.outline @ motion[:3, :3].T + shift
-        return replace(self, normal=normal, offset=self.offset - normal @ shift, outline=outline)
+        return Mirror(self.id, self.score, normal, self.offset - normal @ shift, outline)
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,13 +16,13 @@ def runs_twins(device: torch.device) -> bool:
 
 
 class Twin:
-    def __init__(self, graph: bytes) -> None:
+    def __init__(self, graph: bytes, threads: int) -> None:
         # Unless this is set before the import, ONNX Runtime reports its use to its makers.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
+        options.intra_op_num_threads = threads
         options.add_session_config_entry("session.force_spinning_stop", "1")
         # A thread that wakes late then leaves its share to the others.
         options.add_session_config_entry("session.dynamic_block_base", "4")

@@ -22,7 +22,7 @@ LENS_STEPS = np.linspace(0, 1, 8, endpoint=False, dtype=np.float32)[:, None]
 def perhaps_in_view(spheres: np.ndarray, to_camera: np.ndarray, grid: Grid) -> np.ndarray:
     """Return the indices of the nearest balls that reach into the view, in ascending order."""
     centres, radii = moved(spheres[:, :3], to_camera), spheres[:, 3]
-    frustum, distances = _frustum(grid), lengths(centres) - radii
+    frustum, distances = grid.frustum, lengths(centres) - radii
     within = (centres @ frustum.T / lengths(frustum)).min(1) > -radii
     near = np.flatnonzero(within & (distances < FARTHEST_GLASS))
     return np.sort(near[distances[near].argsort()[:MOST_IN_VIEW]])
@@ -31,8 +31,7 @@ def perhaps_in_view(spheres: np.ndarray, to_camera: np.ndarray, grid: Grid) -> n
 def drawn(outline: np.ndarray, grid: Grid) -> np.ndarray:
     """Return the grid's pixels inside an outline that is given in the camera's frame."""
     pixels = np.zeros(grid.shape, np.uint8)
-    frustum = _frustum(grid)
-    for side in frustum[((outline - APEX) @ frustum.T).min(0) <= 0]:
+    for side in grid.frustum[((outline - APEX) @ grid.frustum.T).min(0) <= 0]:
         outline = _clipped(outline, (outline - APEX) @ side)
     if len(outline) >= 3:
         if grid.camera.distortion:  # The lens bends straight edges.
@@ -59,12 +58,6 @@ def enclosing(points: np.ndarray, plane: Plane) -> np.ndarray:
     axes = plane.axes(IDENTITY[np.abs(plane.normal).argmin()])
     corners = cv2.convexHull((points @ axes.T).astype(np.float32))
     return cv2.approxPolyDP(corners, SLACK, True)[:, 0] @ axes - plane.offset * plane.normal
-
-
-def _frustum(grid: Grid) -> np.ndarray:
-    """Return the inward normals of planes through the camera that enclose its view."""
-    x, y = 1.1 * np.abs(grid.rays[[0, 0, -1, -1], [0, -1, 0, -1], :2]).max(0)
-    return np.array([(0, 0, 1), (1, 0, x), (-1, 0, x), (0, 1, y), (0, -1, y)])
 
 
 def _clipped(outline: np.ndarray, heights: np.ndarray) -> np.ndarray:
