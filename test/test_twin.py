@@ -30,15 +30,16 @@ def with_twin(path, graph):
     return path
 
 
+@pytest.mark.parametrize("way", ["run", "run_beside"])
 @pytest.mark.parametrize("holes", [0, 0.3, 1])
-def test_the_twin_answers_as_the_torchscript_does(shot, holes):
+def test_the_twin_answers_as_the_torchscript_does(shot, holes, way):
     torch.manual_seed(0)
     colour, depth = (
         torch.nn.functional.interpolate(image.permute(2, 0, 1)[None], RealtimeNet.input_shape)
         for image in (torch.tensor(shot.view.rgb) / 255, torch.tensor(shot.depth)[..., None] / 1000)
     )
     inputs = colour.contiguous(), depth * (torch.rand_like(depth) >= holes)
-    twin = load_model(defaults.MODEL, CPU, half=False).run
+    twin = getattr(load_model(defaults.MODEL, CPU, half=False), way)
     assert isinstance(twin, Twin)
     with quiet_torchscript(), torch.no_grad():
         expected = torch.jit.load(defaults.MODEL)(*inputs)

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 from mirror3d_ros.core.scripted import Scripted
-from mirror3d_ros.core.twin import TWIN_FILE, Twin, runs_twins
+from mirror3d_ros.core.twin import TWIN_FILE, runs_twins, twins
 from mirror3d_ros.errors import ModelError
 
 METADATA_FILE = "mirror3d.json"
@@ -63,9 +63,7 @@ def load_model(path: Path, device: torch.device, half: bool) -> Model:
             _register_mask_rcnn_operators(path)
         shape = int(metadata["input_height"]), int(metadata["input_width"])
         if runs_twins(device) and not half and (twin := _extra(path, TWIN_FILE)):
-            threads = torch.get_num_threads()
-            run = Twin(twin, threads)
-            return Model(run, Twin(twin, threads - 1) if threads > 1 else run, shape)
+            return Model(*twins(twin), shape)
         module = _frozen(path, device, half)
         scripted = Scripted(module, device, half, bool(metadata.get("fixed_shapes")))
         return Model(scripted, scripted, shape)

@@ -3,6 +3,7 @@
 import os
 from importlib.util import find_spec
 
+import cv2
 import numpy as np
 import torch
 
@@ -33,3 +34,10 @@ class Twin:
 
     def __call__(self, *images: np.ndarray) -> list[np.ndarray]:
         return self._session.run(None, dict(zip(INPUTS, images, strict=True)))
+
+
+def twins(graph: bytes) -> tuple[Twin, Twin]:
+    """Return one on all of torch's threads, and one that leaves a core free if they do not."""
+    threads, spare_cores = torch.get_num_threads(), cv2.getNumberOfCPUs() - 1
+    twin = Twin(graph, threads)
+    return twin, Twin(graph, spare_cores) if 0 < spare_cores < threads else twin
