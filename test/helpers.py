@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from mirror3d_ros.core.model_file import quiet_torchscript
+from mirror3d_ros.core import torchscript
 from mirror3d_ros.simulation.labelled import write_labelled
 from mirror3d_ros.simulation.tour import camera_for
 
@@ -39,7 +39,7 @@ class FixedAnswer(torch.nn.Module):
 
 def save_model(path, module, version=1):
     metadata = json.dumps({"format": version, "input_height": 48, "input_width": 64})
-    with quiet_torchscript():
-        traced = torch.jit.trace(module, (torch.rand(1, 3, 48, 64), torch.rand(1, 1, 48, 64)))
-        torch.jit.save(traced, path, {"mirror3d.json": metadata})
+    with torchscript.quiet():
+        traced = torchscript.trace(module, (torch.rand(1, 3, 48, 64), torch.rand(1, 1, 48, 64)))
+        traced.save(str(path), _extra_files={"mirror3d.json": metadata})
     return path

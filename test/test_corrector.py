@@ -7,8 +7,7 @@ import torch
 
 from helpers import CAMERA, FixedAnswer, degrees_between, save_model
 from mirror3d_ros import Camera, Corrector, InputError, Mirror, ModelError
-from mirror3d_ros.core import defaults
-from mirror3d_ros.core.model_file import quiet_torchscript
+from mirror3d_ros.core import defaults, torchscript
 from mirror3d_ros.simulation.sensors import SENSORS
 from mirror3d_ros.simulation.tour import bedroom, camera_for, shoot
 
@@ -129,7 +128,7 @@ def test_an_absent_device_is_named():
 
 def test_the_model_is_small_and_tied_to_no_device():
     assert defaults.MODEL.stat().st_size <= 20e6
-    with quiet_torchscript():
-        graph = str(torch.jit.load(defaults.MODEL).inlined_graph)
+    with torchscript.quiet():
+        graph = str(torchscript.load(defaults.MODEL).inlined_graph)
     assert "aten::_convolution" in graph
     assert "Device" not in graph

@@ -13,8 +13,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from helpers import CAMERA, command
 from mirror3d_ros import Corrector
-from mirror3d_ros.core import defaults
-from mirror3d_ros.core.model_file import load_model, quiet_torchscript
+from mirror3d_ros.core import defaults, torchscript
+from mirror3d_ros.core.model_file import load_model
 from mirror3d_training import checkpoint, cli
 from mirror3d_training import fit as fitting
 from mirror3d_training.data.batches import batches
@@ -55,8 +55,8 @@ def test_the_export_matches_the_network_and_runs(run, tmp_path, shot):
     network = RealtimeNet(pretrained=False, slim=True).eval()
     network.load_state_dict(checkpoint.load(run).network)
     inputs = torch.rand(1, 3, 192, 256), 4 * torch.rand(1, 1, 192, 256)
-    with quiet_torchscript(), torch.no_grad():
-        exported = torch.jit.load(tmp_path / "m.pt")(*inputs)
+    with torchscript.quiet(), torch.no_grad():
+        exported = torchscript.load(tmp_path / "m.pt")(*inputs)
         torch.testing.assert_close(exported, network(*inputs), atol=1e-4, rtol=1e-4)
     model = load_model(tmp_path / "m.pt", torch.device("cpu"), half=False)
     on_cpu = tuple(map(torch.from_numpy, model.run(*(each.numpy() for each in inputs))))
@@ -201,8 +201,8 @@ def test_the_built_in_model_unfolds_into_a_network_that_answers_the_same(data):
     start = read_weights("default")
     adopt(network := create(start.recipe), start.recipe, start, samples)
     inputs = torch.utils.data.default_collate([samples[100]]).inputs()
-    with quiet_torchscript(), torch.no_grad():
-        built_in = torch.jit.load(defaults.MODEL)(*inputs)
+    with torchscript.quiet(), torch.no_grad():
+        built_in = torchscript.load(defaults.MODEL)(*inputs)
         torch.testing.assert_close(network.eval()(*inputs), built_in, atol=1e-3, rtol=0)
 
 
@@ -262,8 +262,8 @@ def test_export_averages_a_run_with_its_fine_tunings_only(data, run, tmp_path, c
     assert train("fit", data, *QUICK, "--seed", 1, "--start-from", run, "-o", tuned) == 0
     assert train("export", run, tuned, "-o", model) == 0
     biases = [checkpoint.load(each).network["mask_head.0.bias"] for each in (run, tuned)]
-    with quiet_torchscript():
-        exported = torch.jit.load(model).state_dict()["mask_head.0.bias"]
+    with torchscript.quiet():
+        exported = torchscript.load(model).state_dict()["mask_head.0.bias"]
     assert not torch.equal(*biases)
     torch.testing.assert_close(exported, sum(biases) / 2)
     assert train("fit", data, *QUICK, "--seed", 1, "-o", stranger) == 0

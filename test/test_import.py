@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from mirror3d_ros.core.model_file import quiet_torchscript
+from mirror3d_ros.core import torchscript
 from mirror3d_training import checkpoint, cli
 
 ANCHORS = np.float32([[0.6, 0, -0.7], [-0.5, 0.1, -0.8], [0.1, 0, 0.9]])
@@ -84,9 +84,9 @@ def test_an_imported_model_answers_as_detectron2_does_and_can_be_fine_tuned(data
     """The expected values are those of the authors' model on Detectron2 0.6, with these weights."""
     stored = {"model": random_weights(), "scheduler": {"unknown to torch": Fraction(1, 3)}}
     assert convert(tmp_path, stored) == 0
-    with quiet_torchscript(), torch.no_grad():
+    with torchscript.quiet(), torch.no_grad():
         colour = noise("image", (1, 3, 96, 128)).abs()
-        masks, scores, normals = torch.jit.load(tmp_path / "m.pt")(colour, colour[:, :1])
+        masks, scores, normals = torchscript.load(tmp_path / "m.pt")(colour, colour[:, :1])
     assert scores[:3].tolist() == pytest.approx([0.98343, 0.98291, 0.98083], abs=1e-4)
     assert masks[:3].sum((1, 2)).tolist() == pytest.approx([820.21, 1310.43, 768.87], rel=1e-3)
     # Theirs faces away from the camera.

@@ -7,7 +7,7 @@ import torch
 from torch.utils.data import default_collate
 
 from helpers import command
-from mirror3d_ros.core.model_file import quiet_torchscript
+from mirror3d_ros.core import torchscript
 from mirror3d_training import checkpoint, cli
 from mirror3d_training import fit as fitting
 from mirror3d_training.data.folder import read_split
@@ -40,8 +40,8 @@ def run(data, tmp_path_factory):
 def test_the_export_matches_the_network_with_and_without_mirrors(run):
     network = restore(checkpoint.load(run))
     inputs = torch.rand(1, 3, *SHAPE), 4 * torch.rand(1, 1, *SHAPE)
-    with quiet_torchscript(), torch.no_grad():
-        exported = torch.jit.load(run / "m.pt")
+    with torchscript.quiet(), torch.no_grad():
+        exported = torchscript.load(run / "m.pt")
         for bias, finds_any in ((5, True), (-50, False)):
             for each in (network, exported):
                 each.class_head.bias.fill_(bias)

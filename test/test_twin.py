@@ -11,8 +11,8 @@ import torch
 
 from helpers import CAMERA
 from mirror3d_ros import Corrector, ModelError
-from mirror3d_ros.core import defaults
-from mirror3d_ros.core.model_file import load_model, quiet_torchscript
+from mirror3d_ros.core import defaults, torchscript
+from mirror3d_ros.core.model_file import load_model
 from mirror3d_ros.core.twin import TWIN_FILE, Twin, runs_twins
 from mirror3d_training.networks.realtime import RealtimeNet
 
@@ -41,8 +41,8 @@ def test_the_twin_answers_as_the_torchscript_does(shot, holes, way):
     inputs = colour.contiguous(), depth * (torch.rand_like(depth) >= holes)
     twin = getattr(load_model(defaults.MODEL, CPU, half=False), way)
     assert isinstance(twin, Twin)
-    with quiet_torchscript(), torch.no_grad():
-        expected = torch.jit.load(defaults.MODEL)(*inputs)
+    with torchscript.quiet(), torch.no_grad():
+        expected = torchscript.load(defaults.MODEL)(*inputs)
     for ours, theirs in zip(twin(*(each.numpy() for each in inputs)), expected, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-3, rtol=0)
 

@@ -66,7 +66,7 @@ def fit_plane(
     equations = _equations(border)
     for plane in neighbours:
         alike = plane.normal @ region.normal > ALIKE
-        if alike and _support(np.append(plane.vector, 1), equations) > CLEAR_SUPPORT:
+        if alike and _support(np.array([*plane.vector.tolist(), 1]), equations) > CLEAR_SUPPORT:
             return _polished(plane.vector, equations, region.normal)
     guesses = _guesses(border, region.normal)
     if len(guesses) == 0:

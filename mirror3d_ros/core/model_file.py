@@ -1,9 +1,7 @@
 """Opens a TorchScript Mirror3DNet. `docs/models.md` defines the file format."""
 
 import json
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -13,6 +11,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 import torch
 
+from mirror3d_ros.core import torchscript
 from mirror3d_ros.core.scripted import Scripted
 from mirror3d_ros.core.twin import TWIN_FILE, runs_twins, twins
 from mirror3d_ros.errors import ModelError
@@ -27,14 +26,6 @@ class Model:
     run_beside: Callable[..., list[np.ndarray]]
     """The same, for when another thread needs a core."""
     input_shape: tuple[int, int]
-
-
-@contextmanager
-def quiet_torchscript() -> Iterator[None]:
-    """Hide TorchScript's deprecation notices, which users can do nothing about."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message=r".*torch\.jit\..*(deprecated|not supported)")
-        yield
 
 
 def checked_metadata(path: Path) -> Any:
@@ -82,9 +73,9 @@ def _register_mask_rcnn_operators(path: Path) -> None:
 
 def _frozen(path: Path, device: torch.device, half: bool) -> torch.nn.Module:
     """With `half`, the filters are rounded to float16 once, which spares autocast that work."""
-    with quiet_torchscript():
-        module = torch.jit.load(path, map_location=device).eval()
+    with torchscript.quiet():
+        module = torchscript.load(path, map_location=device).eval()
         for weight in module.parameters():
             if half and weight.ndim > 1:
                 weight.data = weight.data.half()
-        return torch.jit.freeze(module)
+        return torchscript.freeze(module)

@@ -14,11 +14,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils import fuse_conv_bn_eval
 
+from mirror3d_ros.core import torchscript
 from mirror3d_ros.core.model_file import (
     FORMAT_VERSION,
     METADATA_FILE,
     checked_metadata,
-    quiet_torchscript,
 )
 from mirror3d_ros.core.twin import TWIN_FILE
 from mirror3d_ros.errors import ModelError
@@ -41,7 +41,7 @@ def export(trained: Checkpoint, path: Path, with_twin: bool = True) -> None:
         "steps_done": trained.step,
     }
     extras: dict[str, str | bytes] = {METADATA_FILE: json.dumps(metadata)}
-    with quiet_torchscript(), torch.no_grad(), replacing(path) as draft:
+    with torchscript.quiet(), torch.no_grad(), replacing(path) as draft:
         if isinstance(network, RealtimeNet):
             del network.label_head
             _fold_norms(network)
@@ -52,7 +52,7 @@ def export(trained: Checkpoint, path: Path, with_twin: bool = True) -> None:
             module = _traced(_with_matrix_products(network), example)
         else:
             # How many mirrors it finds depends on the frame, so it cannot be traced.
-            module = torch.jit.script(network)
+            module = torchscript.script(network)
         draft.write_bytes(_archived(module, extras))
 
 
@@ -60,8 +60,8 @@ def read_model(path: Path) -> Checkpoint:
     """Return what `export` wrote. A traced network's norms are folded into its convolutions."""
     try:
         metadata = checked_metadata(path)
-        with quiet_torchscript():
-            weights = torch.jit.load(path, "cpu").state_dict()
+        with torchscript.quiet():
+            weights = torchscript.load(path, "cpu").state_dict()
         return Checkpoint(
             Recipe.from_dict(metadata["recipe"]), "", metadata["steps_done"], weights, {}
         )
@@ -85,7 +85,7 @@ def _traced(network: nn.Module, example: tuple[Tensor, ...]) -> torch.jit.Script
     with warnings.catch_warnings():
         # It is about timm's checks of the input's size, which is fixed.
         warnings.simplefilter("ignore", torch.jit.TracerWarning)
-        return torch.jit.trace(network, example)
+        return torchscript.trace(network, example)
 
 
 class _Pointwise(nn.Module):

@@ -53,7 +53,7 @@ def add_furniture(frame: Frame, donor: Frame, rng: Generator) -> Frame:
     present, surface = depth > 0, frame.true_depth()
     if not 0 < present.mean() < 0.4:
         return frame
-    depth *= _in_front(surface[present], rng) / np.median(depth[present])
+    depth = depth * (_in_front(surface[present], rng) / np.median(depth[present]))
     layer = cv2.transform(rgb, colour_cast(frame.rgb, donor.rgb, rng)), depth
     return frame.covered(present & (depth < surface), layer, label)
 
