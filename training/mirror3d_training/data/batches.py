@@ -36,7 +36,12 @@ def batches(
         cv2.setNumThreads(1)
     shares = (list(team.share(range(n * size, (n + 1) * size))) for n in range(first, last))
     loader = DataLoader(
-        samples, batch_sampler=shares, num_workers=workers, pin_memory=team.device.type == "cuda"
+        samples,
+        batch_sampler=shares,
+        num_workers=workers,
+        pin_memory=team.device.type == "cuda",
+        # Python 3.14's default would import torch in each worker, and forget OpenCV's threads.
+        multiprocessing_context="fork" if workers else None,
     )
 
     def showings() -> Iterator[Batch]:
