@@ -7,6 +7,9 @@ from helpers import write_folder
 from mirror3d_ros import Corrector
 from mirror3d_ros.simulation.tour import bedroom, camera_for, shoot
 
+# The hub's client overflows on a timeout of over 24 days, which some set to mean "never".
+os.environ["HF_HUB_ETAG_TIMEOUT"] = "300"
+
 
 @pytest.fixture(scope="session")
 def corrector():
