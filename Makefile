@@ -24,8 +24,9 @@ demo: setup
 bench: setup
 	$(RUN) mirror3d bench
 
+# An idle thread of torch's would otherwise spin on the core that the other worker needs.
 test: setup
-	$(RUN) python -m pytest
+	$(RUN) OMP_WAIT_POLICY=PASSIVE python -m pytest --numprocesses 2 --dist loadgroup
 
 lint: setup
 	$(ACTIVATE) && ruff check && ruff format --check && mypy

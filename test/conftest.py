@@ -10,6 +10,16 @@ from mirror3d_ros.simulation.tour import bedroom, camera_for, shoot
 # The hub's client overflows on a timeout of over 24 days, which some set to mean "never".
 os.environ["HF_HUB_ETAG_TIMEOUT"] = "300"
 
+USERS_OF_ROS = {"test_bench", "test_cameras", "test_node", "test_overlay", "test_poses"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Give each file to one worker. Two workers might pick the same domain, so ROS gets one."""
+    for item in items:
+        name = item.path.stem
+        item.add_marker(pytest.mark.xdist_group("ros" if name in USERS_OF_ROS else name))
+
 
 @pytest.fixture(scope="session")
 def corrector():
