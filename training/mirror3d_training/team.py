@@ -1,6 +1,7 @@
 """The processes that train one network together. `torchrun` starts them; alone, one is a team."""
 
 import os
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -75,4 +76,7 @@ def assembled(device_name: str) -> Iterator[Team]:
     try:
         yield Team(device, distributed.get_rank(), distributed.get_world_size())
     finally:
+        # Gloo's thread needs the GIL to free its last tensors, and torch 2.6 joins it while holding
+        # the GIL. A barrier would wait for ever after an error in one process.
+        time.sleep(0.2)
         distributed.destroy_process_group()
