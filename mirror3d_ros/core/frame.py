@@ -109,7 +109,10 @@ class Grid:
 
     def surfaces(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return a point and a normal of the surface at each (row, column), and if it is flat."""
-        around = np.minimum(np.abs(pixels + NEIGHBOURS[:, None]), np.subtract(self.shape, 1))
+        # As one expression, NumPy's overloads keep mypy busy for minutes.
+        around, last = pixels + NEIGHBOURS[:, None], np.subtract(self.shape, 1)
+        around = np.abs(around)
+        around = np.minimum(around, last)
         index = around[..., 0] * self.shape[1] + around[..., 1]
         right, left, below, above = points = self.points_at(index)
         metres = points[..., 2]

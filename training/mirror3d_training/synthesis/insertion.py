@@ -47,7 +47,8 @@ def insert(frame: Frame, layout: Layout, kind: Kind, donor: Frame, rng: Generato
         reveal = opening & (back_outside > 0)
         share = outside[reveal] / (outside[reveal] - back_outside[reveal])
         depth[reveal] = surface[reveal] + share * (back - surface)[reveal]
-        rgb[reveal] = np.minimum((trim if bar else wall_colour) * rng.uniform(0.6, 1.1), 255)
+        reveal_colour = (trim if bar else wall_colour) * rng.uniform(0.6, 1.1)
+        rgb[reveal] = np.minimum(reveal_colour, 255)
     border = covered & ~opening
     moulding = 1 + rng.uniform(0, 0.25) * np.sin(outside[border] * rng.uniform(40, 150))
     grain = 1 + rng.uniform(0, 0.15) * rng.standard_normal(len(moulding))
