@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>mirror3d</name>
-  <version>0.4.4</version>
+  <version>0.5.0</version>
   <description>Finds mirrors in RGB-D frames and corrects their depth.</description>
   <maintainer email="maintainers@mirror3d.example">Mirror3D for ROS 2 maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -14,7 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from helpers import CAMERA, command
 from mirror3d_ros import Corrector
 from mirror3d_ros.core import defaults, torchscript
-from mirror3d_ros.core.model_file import load_model
+from mirror3d_ros.core.model_file import checked_metadata, load_model
 from mirror3d_training import checkpoint, cli
 from mirror3d_training import fit as fitting
 from mirror3d_training.data.batches import batches
@@ -142,6 +142,17 @@ def test_a_student_learns_from_its_teacher_and_remembers_which(data, tmp_path):
     assert train(*brief, "--teacher", tmp_path / "alone", "-o", tmp_path / "new") == 1
 
 
+def test_a_larger_teacher_keeps_its_size_and_is_distilled(data, tmp_path, capsys):
+    brief = ("fit", data, *QUICK, "--steps", 1, "--batch-size", 1)
+    teacher, student = tmp_path / "teacher", tmp_path / "student"
+    assert train(*brief, "--arch", "teacher", "--dino", "base", "-o", teacher) == 0
+    assert train(*brief, "--teacher", teacher, "-o", student) == 0
+    assert checkpoint.load(student).distillation["translate.2.bias"].shape == (768,)
+    for option in "--teacher", "--start-from":
+        assert train(*brief, option, teacher, "--dino", "small", "-o", tmp_path / "new") == 1
+        assert "has DINOv2-base" in capsys.readouterr().err
+
+
 def test_a_checkpoint_of_format_1_exports_and_resumes(data, tmp_path):
     """Built as that release built it, since a real one is too large to keep here."""
     network = RealtimeNet(pretrained=False)
@@ -247,6 +258,8 @@ def test_the_count_of_anchors_is_ablated_in_one_command(data, tmp_path, capsys):
         ("--start-from default --anchors 5", "has 10 anchors"),
         ("--start-from missing.pt", "missing.pt"),
         ("--arch teacher --slim", "--slim does not apply"),
+        ("--dino base", "--dino needs"),
+        ("--arch paper --dino base", "--dino needs"),
         ("--mirror-share 60", "between 0 and 1"),
         ("--freeze-stem", "give --start-from"),
         ("--learning-rate nan", "above 0"),
@@ -289,8 +302,10 @@ def test_a_batch_is_shown_again_flipped_with_what_was_made_from_it(data):
     torch.testing.assert_close(second[5:], flipped.inputs())
 
 
-def test_the_teacher_is_built_from_the_hub_and_finds_the_mirror(tmp_path, shot):
-    assert train("teacher", "-o", tmp_path / "teacher.pt") == 0
+@pytest.mark.parametrize(("options", "dino"), [((), "small"), (("--dino", "base"), "base")])
+def test_the_teacher_is_built_from_the_hub_and_finds_the_mirror(tmp_path, shot, options, dino):
+    assert train("teacher", *options, "-o", tmp_path / "teacher.pt") == 0
+    assert checked_metadata(tmp_path / "teacher.pt")["recipe"]["dino"] == dino
     result = Corrector(tmp_path / "teacher.pt").correct(shot.view.rgb, shot.depth, CAMERA)
     found, glass = result.mask > 0, shot.view.mask > 0
     assert (found & glass).sum() / (found | glass).sum() > 0.9

@@ -13,7 +13,7 @@ from mirror3d_ros.io.files import replacing
 from mirror3d_training.recipe import Recipe
 
 FILE_NAME = "checkpoint.pt"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 
 @dataclass(frozen=True)

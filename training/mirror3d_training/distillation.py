@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mirror3d_training.data.samples import Sample
-from mirror3d_training.networks import teacher
 from mirror3d_training.networks.realtime import MEANING_CHANNELS, Decoded, RealtimeNet
+from mirror3d_training.recipe import DINO_CHANNELS
 
 TEMPERATURE = 2.0
 
@@ -25,10 +25,10 @@ class Lesson(NamedTuple):
 
 
 class Distillation(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, dino: str) -> None:
         super().__init__()
         self.translate = nn.Sequential(
-            nn.Conv2d(MEANING_CHANNELS, 256, 1), nn.ReLU(), nn.Conv2d(256, teacher.CHANNELS, 1)
+            nn.Conv2d(MEANING_CHANNELS, 256, 1), nn.ReLU(), nn.Conv2d(256, DINO_CHANNELS[dino], 1)
         )
 
     def losses(self, student: Decoded, lesson: Lesson) -> dict[str, Tensor]:

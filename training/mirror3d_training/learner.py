@@ -55,7 +55,8 @@ class Learner:
             )
         )
         self.network = create(recipe, recipe.pretrained and not (earlier or course.start))
-        self._distillation = Distillation() if course.teacher else nn.Module()
+        teacher = course.teacher
+        self._distillation = Distillation(teacher.recipe.dino) if teacher else nn.Module()
         if earlier:
             self.network.load_state_dict(earlier.network)
             self._distillation.load_state_dict(earlier.distillation)
@@ -74,7 +75,7 @@ class Learner:
         self._optimizer = Adam(losses) if recipe.variant else Muon(losses)
         if earlier:
             self._optimizer.load_state_dict(earlier.optimizer)
-        self._teacher: Any = course.teacher and restore(course.teacher).to(team.device)
+        self._teacher: Any = teacher and restore(teacher).to(team.device)
         self._precision = _autocast(team.device, precision)
         # A CUDA graph can hold neither shapes that vary nor the exchange of gradients.
         replayable = team.size == 1 and not recipe.variant

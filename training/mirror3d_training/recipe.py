@@ -5,6 +5,9 @@ from typing import Any
 
 ANCHORS = 10
 MIRROR_SHARE = 0.22
+DINO = "small"
+DINO_CHANNELS = {"small": 384, "base": 768}
+"""The sizes of DINOv2 that a teacher can have."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class Recipe:
     frozen_stem: bool = False
     mirror_share: float = MIRROR_SHARE
     """Of the real frames that are drawn, those with a real mirror."""
+    dino: str = DINO
+    """Of a teacher."""
 
     def settings(self) -> dict[str, Any]:
         """Return every field by name, with the variant's own in its place."""

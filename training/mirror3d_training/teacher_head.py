@@ -6,18 +6,21 @@ from pathlib import Path
 from mirror3d_ros.errors import InputError
 from mirror3d_training import checkpoint
 from mirror3d_training.checkpoint import Checkpoint
-from mirror3d_training.networks.realtime import RealtimeNet
 from mirror3d_training.networks.teacher import create_backbone
+from mirror3d_training.recipe import DINO
 
-BUILT_IN = Path(__file__).with_name("teacher_head.pt")
 PREFIX = "dino."
 
 
-def read_teacher(source: str) -> Checkpoint:
-    """Read "default" or a run's folder."""
+def built_in_head(dino: str | None) -> Path:
+    return Path(__file__).with_name("teacher_heads") / f"{dino or DINO}.pt"
+
+
+def read_teacher(source: str, dino: str | None) -> Checkpoint:
+    """Read a run's folder, or "default": the built-in teacher with this size of DINOv2."""
     path = Path(source).expanduser()
     if source == "default" and not path.exists():
-        return with_backbone(checkpoint.read(BUILT_IN))
+        return with_backbone(checkpoint.read(built_in_head(dino)))
     return checkpoint.load(path)
 
 
@@ -33,5 +36,5 @@ def without_backbone(trained: Checkpoint) -> Checkpoint:
 
 
 def with_backbone(head: Checkpoint) -> Checkpoint:
-    backbone = create_backbone(RealtimeNet.input_shape, pretrained=True)
+    backbone = create_backbone(head.recipe.dino, pretrained=True)
     return replace(head, network=head.network | backbone.state_dict(prefix=PREFIX))

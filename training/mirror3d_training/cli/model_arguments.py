@@ -7,7 +7,7 @@ from typing import Any
 from mirror3d_ros.cli.common import add_device_option, count
 from mirror3d_training.cli.common import add_command
 from mirror3d_training.cli.data_arguments import add_data_arguments, add_split_arguments
-from mirror3d_training.cli.model_fit_arguments import add_fit_arguments, add_input_size
+from mirror3d_training.cli.model_fit_arguments import add_dino, add_fit_arguments, add_input_size
 from mirror3d_training.recipe import ANCHORS
 
 
@@ -38,7 +38,9 @@ def add_commands(commands: Any) -> None:
     export.add_argument("--head", action="store_true", help="write a teacher's head, for `teacher`")
 
     teacher = add("teacher", "FILE.pt", "build the more accurate model for GPUs")
-    teacher.add_argument("--head", type=Path, metavar="FILE", help="default: the built-in one")
+    head = teacher.add_mutually_exclusive_group()
+    head.add_argument("--head", type=Path, metavar="FILE", help="default: a built-in one")
+    add_dino(head)
 
     convert = add("import", "FILE.pt", "turn a checkpoint of the paper's authors into a model")
     convert.add_argument("checkpoint", type=Path, metavar="CHECKPOINT.pth")

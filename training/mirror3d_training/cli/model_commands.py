@@ -15,7 +15,7 @@ from mirror3d_training.export import export
 from mirror3d_training.fine_tuning import read_weights
 from mirror3d_training.fit import fit
 from mirror3d_training.recipe import Variant
-from mirror3d_training.teacher_head import BUILT_IN, with_backbone, without_backbone
+from mirror3d_training.teacher_head import built_in_head, with_backbone, without_backbone
 from mirror3d_training.team import assembled
 
 
@@ -63,7 +63,7 @@ def run_export(args: argparse.Namespace) -> None:
 
 
 def run_teacher(args: argparse.Namespace) -> None:
-    head = args.head or BUILT_IN
+    head = args.head or built_in_head(args.dino)
     _keep(args.output, head)
     export(with_backbone(checkpoint.read(head)), args.output)
     print(f"Wrote {args.output}. Give it to the node as `model`.")

@@ -7,7 +7,7 @@ from typing import Any
 from mirror3d_ros.cli.common import add_device_option, count
 from mirror3d_training.cli.common import fold
 from mirror3d_training.cli.data_arguments import add_data_arguments
-from mirror3d_training.recipe import MIRROR_SHARE
+from mirror3d_training.recipe import DINO, DINO_CHANNELS, MIRROR_SHARE
 
 SIDES = range(64, 2049, 32)
 
@@ -47,10 +47,19 @@ def add_input_size(parser: Any) -> None:
     )
 
 
+def add_dino(parser: Any) -> None:
+    parser.add_argument(
+        "--dino",
+        choices=list(DINO_CHANNELS),
+        help=f"the size of a new or built-in teacher's DINOv2 (default: {DINO})",
+    )
+
+
 def _add_realtime_options(group: Any) -> None:
     group.add_argument(
         "--teacher", metavar="RUN", help="distil this teacher's run, or `default`, the built-in one"
     )
+    add_dino(group)
     group.add_argument(
         "--slim",
         action="store_true",

@@ -11,7 +11,7 @@ from mirror3d_training.data.folder import digest, select, split_fold
 from mirror3d_training.fine_tuning import read_weights
 from mirror3d_training.fit import Conduct
 from mirror3d_training.learner import Course
-from mirror3d_training.recipe import ANCHORS, MIRROR_SHARE, Recipe, Variant
+from mirror3d_training.recipe import ANCHORS, DINO, MIRROR_SHARE, Recipe, Variant
 from mirror3d_training.teacher_head import read_teacher
 
 PAPER, REALTIME = (50_000, 32, 1e-4), (8000, 16, 2e-3)
@@ -36,7 +36,7 @@ REALTIME_OPTIONS = {
 def plan(args: argparse.Namespace, anchors: int | None) -> tuple[Course, Conduct]:
     if args.seed < 0 or args.workers < 0:
         raise InputError("--seed and --workers must be 0 or more")
-    teacher = read_teacher(args.teacher) if args.teacher else None
+    teacher = read_teacher(args.teacher, args.dino) if args.teacher else None
     start = read_weights(args.start_from) if args.start_from else None
     recipe = _recipe(args, anchors, teacher, start)
     sets = read_sets(args)
@@ -72,6 +72,11 @@ def _recipe(
         raise InputError("--freeze-stem needs trained layers to keep: give --start-from")
     if args.slim and arch != "realtime":
         raise InputError(f"--slim does not apply to `--arch {arch}`")
+    if args.dino and not (teacher or arch == "teacher"):
+        raise InputError("--dino needs `--arch teacher` or `--teacher default`")
+    if (given := teacher or start) and args.dino not in (None, given.recipe.dino):
+        source = args.teacher or args.start_from
+        raise InputError(f"{source} has DINOv2-{given.recipe.dino}, which is kept: drop --dino")
     if args.mirror_share is not None and not 0 < args.mirror_share < 1:
         raise InputError("--mirror-share must lie between 0 and 1")
     if args.learning_rate is not None and not 0 < args.learning_rate < math.inf:
@@ -79,6 +84,7 @@ def _recipe(
 
     steps, batch_size, learning_rate = PAPER if arch == "paper" else REALTIME
     slim = arch == "realtime" and (args.slim or not start or start.recipe.slim)
+    dino = start.recipe.dino if start else (arch == "teacher" and args.dino) or DINO
     # A network that has just lost layers needs a whole run, and new statistics.
     intact = start if start and start.recipe.slim == slim else None
     if intact and intact.is_model:
@@ -101,6 +107,7 @@ def _recipe(
         slim,
         args.freeze_stem,
         args.mirror_share or MIRROR_SHARE,
+        dino,
     )
 
 

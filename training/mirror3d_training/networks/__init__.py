@@ -14,7 +14,7 @@ Network = RealtimeNet | PaperNet
 def create(recipe: Recipe, download: bool = False) -> Network:
     """Return an untrained network. `download` fetches its backbone's pretrained weights."""
     if recipe.arch == "teacher":
-        return TeacherNet(download, recipe.anchors)
+        return TeacherNet(download, recipe.anchors, recipe.dino)
     if not recipe.variant:
         return RealtimeNet(download, recipe.anchors, recipe.slim)
     network = PaperNet(recipe.variant, download, recipe.anchors)

@@ -6,16 +6,17 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mirror3d_training.networks.realtime import Decoded, RealtimeNet, convolution
-from mirror3d_training.recipe import ANCHORS
+from mirror3d_training.recipe import DINO_CHANNELS
 
-BACKBONE = "vit_small_patch14_dinov2.lvd142m"
-CHANNELS = 384
+BACKBONE = "vit_{}_patch14_dinov2.lvd142m"
 PATCH = 14
 BLOCKS = (7, 11)
 
 
-def create_backbone(shape: tuple[int, int], pretrained: bool) -> nn.Module:
-    return timm.create_model(BACKBONE, pretrained, img_size=_enlarged(shape)).requires_grad_(False)
+def create_backbone(size: str, pretrained: bool) -> nn.Module:
+    shape = _enlarged(RealtimeNet.input_shape)
+    backbone = timm.create_model(BACKBONE.format(size), pretrained, img_size=shape)
+    return backbone.requires_grad_(False)
 
 
 def _enlarged(shape: tuple[int, int]) -> list[int]:
@@ -24,13 +25,14 @@ def _enlarged(shape: tuple[int, int]) -> list[int]:
 
 
 class TeacherNet(RealtimeNet):
-    def __init__(self, pretrained: bool, anchors: int = ANCHORS) -> None:
+    def __init__(self, pretrained: bool, anchors: int, dino: str) -> None:
         super().__init__(pretrained, anchors)
-        self.dino = create_backbone(self.input_shape, pretrained)
+        self.dino = create_backbone(dino, pretrained)
+        channels = len(BLOCKS) * DINO_CHANNELS[dino]
         self.adapters = nn.ModuleDict(
             {
                 str(stage): nn.Sequential(
-                    nn.AvgPool2d(2 ** (stage - 1)), convolution(len(BLOCKS) * CHANNELS, width, 1)
+                    nn.AvgPool2d(2 ** (stage - 1)), convolution(channels, width, 1)
                 )
                 for stage, width in ((1, 64), (2, 96), (3, 128))
             }
