@@ -84,30 +84,35 @@ def _recipe(
 
     steps, batch_size, learning_rate = PAPER if arch == "paper" else REALTIME
     slim = arch == "realtime" and (args.slim or not start or start.recipe.slim)
-    dino = start.recipe.dino if start else (arch == "teacher" and args.dino) or DINO
+    # For a student, --dino names its teacher's backbone and not its own.
+    dino = args.dino if arch == "teacher" and args.dino else DINO
     # A network that has just lost layers needs a whole run, and new statistics.
     intact = start if start and start.recipe.slim == slim else None
     if intact and intact.is_model:
         steps, learning_rate = TUNING_STEPS, min(learning_rate, TUNING_RATE)
     return Recipe(
-        arch,
-        args.steps or steps,
-        args.batch_size or batch_size,
-        args.learning_rate or learning_rate,
-        not args.no_pretrained,
-        args.seed,
-        args.reuse or 1,
-        tuple(sorted(set(args.without))),
-        teacher.digest() if teacher else None,
-        start.digest() if start else None,
-        anchors or (start.recipe.anchors if start else ANCHORS),
-        _variant(args, start.recipe.variant if start else None) if arch == "paper" else None,
-        args.all_frames,
-        bool(intact and arch != "paper" and (intact.is_model or intact.recipe.fixed_norms)),
-        slim,
-        args.freeze_stem,
-        args.mirror_share or MIRROR_SHARE,
-        dino,
+        arch=arch,
+        steps=args.steps or steps,
+        batch_size=args.batch_size or batch_size,
+        learning_rate=args.learning_rate or learning_rate,
+        pretrained=not args.no_pretrained,
+        seed=args.seed,
+        reuse=args.reuse or 1,
+        without=tuple(sorted(set(args.without))),
+        teacher=teacher.digest() if teacher else None,
+        start=start.digest() if start else None,
+        anchors=anchors or (start.recipe.anchors if start else ANCHORS),
+        variant=_variant(args, start.recipe.variant if start else None)
+        if arch == "paper"
+        else None,
+        all_frames=args.all_frames,
+        fixed_norms=bool(
+            intact and arch != "paper" and (intact.is_model or intact.recipe.fixed_norms)
+        ),
+        slim=slim,
+        frozen_stem=args.freeze_stem,
+        mirror_share=args.mirror_share or MIRROR_SHARE,
+        dino=start.recipe.dino if start else dino,
     )
 
 
