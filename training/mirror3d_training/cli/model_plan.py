@@ -90,6 +90,7 @@ def _recipe(
     intact = start if start and start.recipe.slim == slim else None
     if intact and intact.is_model:
         steps, learning_rate = TUNING_STEPS, min(learning_rate, TUNING_RATE)
+    variant = _variant(args, start.recipe.variant if start else None) if arch == "paper" else None
     return Recipe(
         arch=arch,
         steps=args.steps or steps,
@@ -102,9 +103,7 @@ def _recipe(
         teacher=teacher.digest() if teacher else None,
         start=start.digest() if start else None,
         anchors=anchors or (start.recipe.anchors if start else ANCHORS),
-        variant=_variant(args, start.recipe.variant if start else None)
-        if arch == "paper"
-        else None,
+        variant=variant,
         all_frames=args.all_frames,
         fixed_norms=bool(
             intact and arch != "paper" and (intact.is_model or intact.recipe.fixed_norms)
