@@ -42,7 +42,8 @@ def test_any_row_layout_decodes_to_the_same_pixels(seed):
     real.flat[rng.integers(real.size, size=4)] = 0, np.nan, np.inf, -np.inf
     for pixels, encoding in ((whole, "16UC1"), (whole, "mono16"), (real, "32FC1")):
         depth = decode_depth(message := image(pixels, encoding, *layout))
-        np.testing.assert_array_equal(depth, pixels, strict=True)
+        np.testing.assert_array_equal(depth, pixels)
+        assert depth.dtype == pixels.dtype
         assert depth_encoding(message, depth) == encoding
 
 
