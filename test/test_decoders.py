@@ -20,6 +20,12 @@ SEEDS = pytest.mark.parametrize("seed", range(20))
 ORANGE = np.full((16, 24, 3), (220, 120, 30), np.uint8)
 
 
+def assert_identical(actual, expected):
+    # NumPy's own `strict` needs 1.24.
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    np.testing.assert_array_equal(actual, expected)
+
+
 def random_depth(rng):
     shape = rng.integers(1, 40, 2)
     depth = rng.integers(2 ** rng.integers(1, 17), size=shape, dtype=np.uint16)
@@ -42,8 +48,7 @@ def test_any_row_layout_decodes_to_the_same_pixels(seed):
     real.flat[rng.integers(real.size, size=4)] = 0, np.nan, np.inf, -np.inf
     for pixels, encoding in ((whole, "16UC1"), (whole, "mono16"), (real, "32FC1")):
         depth = decode_depth(message := image(pixels, encoding, *layout))
-        np.testing.assert_array_equal(depth, pixels)
-        assert depth.dtype == pixels.dtype
+        assert_identical(depth, pixels)
         assert depth_encoding(message, depth) == encoding
 
 
@@ -89,9 +94,7 @@ def test_compressed_depth_is_exact_in_millimetres_and_close_in_metres(seed):
     rng = np.random.default_rng(seed)
     for codec in ("", "png", "rvl", "rvl", "rvl"):
         depth = random_depth(rng)
-        np.testing.assert_array_equal(
-            decode_depth(compressed_depth(depth, codec)), depth, strict=True
-        )
+        assert_identical(decode_depth(compressed_depth(depth, codec)), depth)
         metres = np.where(depth, rng.uniform(0.3, 9.9, depth.shape), np.nan).astype(np.float32)
         decoded = decode_depth(message := compressed_depth(metres, codec))
         np.testing.assert_allclose(decoded, metres, rtol=1e-3)
